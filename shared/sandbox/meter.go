@@ -20,12 +20,6 @@ const (
 	stepsShift  = 8 // a slice is 256 steps, and a step is 256 bytes of a bulk copy
 )
 
-// The sections that are rewritten, by their IDs.
-const (
-	customSection, typeSection, importSection, functionSection = 0, 1, 2, 3
-	globalSection, exportSection, codeSection                  = 6, 7, 10
-)
-
 var errMalformed = errors.New("the module is malformed, uses more than WebAssembly 2.0, or imports more than functions")
 
 // meter knows where its additions lie: after all that the module has, so that no index moves.
@@ -38,12 +32,11 @@ const stepsGlobal, slicesGlobal, sizeGlobal = 0, 1, 2
 
 // metered returns the rewritten module. wazero still has to validate it.
 func metered(module []byte) ([]byte, error) {
-	const header = 8
 	in := &reader{data: module}
-	out, m, hasGlobals := slices.Clone(in.take(header)), new(meter), false
+	out, m, hasGlobals := slices.Clone(in.take(headerSize)), new(meter), false
 	emit := func(id byte, body []byte) { out = appendSized(append(out, id), body) }
 	for len(in.data) > 0 {
-		id, section := in.byte(), &reader{data: in.take(in.number())}
+		id, section := in.byte(), in.part()
 		if id > globalSection && !hasGlobals {
 			hasGlobals = true
 			emit(globalSection, m.rewrite(globalSection, &reader{data: []byte{0}}))
@@ -86,7 +79,7 @@ func (m *meter) rewrite(id byte, section *reader) []byte {
 	case codeSection:
 		out := binary.AppendUvarint(nil, count+1)
 		for ; count > 0 && !section.failed; count-- {
-			body := &reader{data: section.take(section.number())}
+			body := section.part()
 			out = appendSized(out, m.function(body))
 			section.failed = section.failed || body.failed
 		}
@@ -134,9 +127,7 @@ func (m *meter) function(body *reader) (out []byte) {
 	copied := func(from []byte) []byte { return from[:len(from)-len(body.data)] }
 
 	start := body.data
-	for locals := body.number(); locals > 0 && !body.failed; locals-- {
-		body.numbers(2)
-	}
+	body.locals()
 	out = append(append(out, copied(start)...), step...)
 	for len(body.data) > 0 {
 		start = body.data

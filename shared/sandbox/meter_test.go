@@ -20,8 +20,9 @@ func deciding(body ...byte) []byte {
 		return appendSized([]byte{id}, append([]byte{byte(len(items))}, slices.Concat(items...)...))
 	}
 	export := func(name string, kind, index byte) []byte { return append(appendSized(nil, []byte(name)), kind, index) }
-	code := func(body ...byte) []byte { return appendSized(nil, slices.Concat([]byte{0}, body, []byte{opEnd})) }
-	again := []byte{0x20, 0, opI32Const, 1, opI32Sub, opCall, 3}
+	twoLocals := []byte{1, 2, 0x7f}
+	code := func(body ...byte) []byte { return appendSized(nil, slices.Concat(twoLocals, body, []byte{opEnd})) }
+	again := []byte{opLocalGet, 0, opI32Const, 1, opI32Sub, opCall, 3}
 	return slices.Concat([]byte("\x00asm\x01\x00\x00\x00"),
 		section(typeSection, []byte{0x60, 0, 1, 0x7f}, []byte{0x60, 0, 0}, []byte{0x60, 1, 0x7f, 0}),
 		section(functionSection, []byte{0}, []byte{0}, []byte{1}, []byte{2}),
@@ -29,16 +30,15 @@ func deciding(body ...byte) []byte {
 		section(exportSection, export("memory", 2, 0), export(abi.ExportVersion, 0, 0),
 			export(abi.ExportRequest, 0, 1), export(abi.ExportDecision, 0, 1), export(abi.ExportDecide, 0, 2)),
 		section(codeSection, code(opI32Const, abi.Version), code(opI32Const, 0), code(body...),
-			code(slices.Concat([]byte{0x20, 0, opIf, noResult}, again, again, []byte{opEnd})...)))
+			code(slices.Concat([]byte{opLocalGet, 0, opIf, noResult}, again, again, []byte{opEnd})...)))
 }
 
 func TestAModuleIsStoppedHoweverItSpendsItsTimeAndLetsTheCollectorRun(t *testing.T) {
-	const branch = 0x0c
 	fill := []byte{opI32Const, 0, opI32Const, 0, opI32Const, 0x80, 0x80, 0x80, 8, opMisc, 11, 0}
 	for name, body := range map[string][]byte{
-		"a loop":       {opLoop, noResult, branch, 0, opEnd},
+		"a loop":       {opLoop, noResult, opBranch, 0, opEnd},
 		"no loop":      {opI32Const, 60, opCall, 3},
-		"bulk filling": slices.Concat([]byte{opLoop, noResult}, fill, []byte{branch, 0, opEnd}),
+		"bulk filling": slices.Concat([]byte{opLoop, noResult}, fill, []byte{opBranch, 0, opEnd}),
 	} {
 		for _, cacheDir := range []string{t.TempDir(), ""} {
 			s, err := Open(t.Context(), deciding(body...), Options{CacheDir: cacheDir, Deadline: 40 * time.Millisecond})

@@ -1,9 +1,21 @@
 package sandbox
 
-// The instructions that metering looks for or writes.
+import "bytes"
+
+// headerSize is that of a module's magic number and version.
+const headerSize = 8
+
+// The sections that are rewritten, by their IDs.
+const (
+	customSection, typeSection, importSection, functionSection = 0, 1, 2, 3
+	globalSection, exportSection, codeSection                  = 6, 7, 10
+)
+
+// The instructions that rewriting looks for or writes.
 const (
 	opUnreachable, opBlock, opLoop, opIf, opEnd = 0x00, 0x02, 0x03, 0x04, 0x0b
 	opBranchTable, opCall, opCallIndirect       = 0x0e, 0x10, 0x11
+	opBranch, opLocalGet, opLocalSet            = 0x0c, 0x20, 0x21
 	opDrop, opTypedSelect                       = 0x1a, 0x1c
 	opGlobalGet, opGlobalSet, opMemoryGrow      = 0x23, 0x24, 0x40
 	opI32Const, opI64Const, opF32Const          = 0x41, 0x42, 0x43
@@ -48,6 +60,29 @@ func (r *reader) number() (n uint64) {
 	}
 }
 
+// spelledNumber is number, and returns its bytes too.
+func (r *reader) spelledNumber() (n uint64, spelled []byte) {
+	start := r.data
+	n = r.number()
+	return n, start[:len(start)-len(r.data)]
+}
+
+// skip passes over some bytes if they come next, and reports whether they did.
+func (r *reader) skip(next ...byte) (found bool) {
+	r.data, found = bytes.CutPrefix(r.data, next)
+	return found
+}
+
+// part takes something that begins with its size.
+func (r *reader) part() *reader { return &reader{data: r.take(r.number())} }
+
+// locals passes over those that a function's body begins with.
+func (r *reader) locals() {
+	for groups := r.number(); groups > 0 && !r.failed; groups-- {
+		r.numbers(2)
+	}
+}
+
 func (r *reader) numbers(count uint64) {
 	for ; count > 0 && !r.failed; count-- {
 		r.number()
@@ -58,7 +93,7 @@ func (r *reader) numbers(count uint64) {
 func (r *reader) instruction() (op byte, operand uint64) {
 	switch op = r.byte(); {
 	case op <= 0x01, op == 0x05, op == opEnd, op == 0x0f, op == opDrop, op == 0x1b, 0x45 <= op && op <= 0xc4, op == 0xd1:
-	case opBlock <= op && op <= opIf, op == 0x0c, op == 0x0d, op == opCall, 0x20 <= op && op <= 0x26, 0x3f <= op && op <= opI64Const, op == 0xd0, op == 0xd2:
+	case opBlock <= op && op <= opIf, op == opBranch, op == 0x0d, op == opCall, opLocalGet <= op && op <= 0x26, 0x3f <= op && op <= opI64Const, op == 0xd0, op == 0xd2:
 		operand = r.number()
 	case op == opCallIndirect, 0x28 <= op && op <= 0x3e: // loads and stores
 		r.numbers(2)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -41,7 +42,6 @@ type Sandbox struct {
 	runtime  wazero.Runtime
 	compiled wazero.CompiledModule
 	slots    []*slot
-	free     chan *slot
 
 	watchdog     sync.WaitGroup
 	stopWatching context.CancelFunc
@@ -49,6 +49,7 @@ type Sandbox struct {
 
 // slot is a place in the pool.
 type slot struct {
+	taken    sync.Mutex
 	instance *instance // nil after a failure
 	// running is the instance during a call, and waited the watchdog's ticks since that began.
 	running atomic.Pointer[instance]
@@ -61,7 +62,7 @@ func Open(ctx context.Context, module []byte, o Options) (*Sandbox, error) {
 		return nil, errors.New("that is not a WebAssembly module: it does not begin as a .wasm file does")
 	}
 	s := &Sandbox{deadline: o.Deadline, stopWatching: func() {}}
-	if o.Deadline > 0 {
+	if module = withDirectJumps(module); o.Deadline > 0 {
 		var err error
 		if module, err = metered(module); err != nil {
 			return nil, err
@@ -92,8 +93,7 @@ func Open(ctx context.Context, module []byte, o Options) (*Sandbox, error) {
 
 func (s *Sandbox) open(ctx context.Context, module []byte, config wazero.RuntimeConfig, instances int) error {
 	s.runtime = wazero.NewRuntimeWithConfig(ctx, config.WithMemoryLimitPages(memoryPages))
-	s.free = make(chan *slot, instances)
-	if err := s.load(ctx, module); err != nil {
+	if err := s.load(ctx, module, instances); err != nil {
 		return errors.Join(err, s.Close(ctx))
 	}
 	if s.deadline > 0 {
@@ -103,20 +103,19 @@ func (s *Sandbox) open(ctx context.Context, module []byte, config wazero.Runtime
 	return nil
 }
 
-func (s *Sandbox) load(ctx context.Context, module []byte) (err error) {
+func (s *Sandbox) load(ctx context.Context, module []byte, instances int) (err error) {
 	if _, err := wasi_snapshot_preview1.Instantiate(ctx, s.runtime); err != nil {
 		return err
 	}
 	if s.compiled, err = s.runtime.CompileModule(ctx, module); err != nil {
 		return fmt.Errorf("compile the module: %w", err)
 	}
-	for range cap(s.free) {
+	for range instances {
 		one := new(slot)
 		if one.instance, err = s.instantiate(); err != nil {
 			return err
 		}
 		s.slots = append(s.slots, one)
-		s.free <- one
 	}
 	return nil
 }
@@ -124,8 +123,8 @@ func (s *Sandbox) load(ctx context.Context, module []byte) (err error) {
 // Decide runs the module. It reuses decision's Location as a buffer, and so
 // allocates nothing once that has grown.
 func (s *Sandbox) Decide(request *abi.Request, decision *abi.Decision) (err error) {
-	own := <-s.free
-	defer func() { s.free <- own }()
+	own := s.take()
+	defer own.taken.Unlock()
 	if own.instance == nil {
 		if own.instance, err = s.instantiate(); err != nil {
 			return err
@@ -150,6 +149,18 @@ func (s *Sandbox) Decide(request *abi.Request, decision *abi.Decision) (err erro
 		return errors.Join(err, in.close())
 	}
 	return nil
+}
+
+// take prefers the first slots, whose instances are then still in the processor's caches.
+func (s *Sandbox) take() *slot {
+	for _, one := range s.slots {
+		if one.taken.TryLock() {
+			return one
+		}
+	}
+	one := s.slots[rand.IntN(len(s.slots))] //nolint:gosec // only spreads the waiting
+	one.taken.Lock()
+	return one
 }
 
 // Close releases the module. No Decide may be running.
