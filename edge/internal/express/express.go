@@ -22,6 +22,8 @@ type Exchange struct {
 	Response *fasthttp.Response
 	Peer     netip.Addr
 	Time     time.Time
+
+	head *head // nil unless the loops made the exchange
 }
 
 // Handler answers requests.

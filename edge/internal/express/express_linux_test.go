@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"net"
+	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -156,5 +158,30 @@ func TestAnExchangeAllocatesNothing(t *testing.T) {
 	})
 	if allocations > 0 {
 		t.Fatalf("%v allocations", allocations)
+	}
+}
+
+func TestAResponseWithNoBodyIsWhatFasthttpWouldSend(t *testing.T) {
+	t.Parallel()
+	m, day := newMessage(), time.Date(2026, time.March, 1, 0, 0, 0, 0, time.UTC)
+	send := func(e *Exchange, status int, location string, stopping bool) string {
+		m.out.Reset()
+		e.AnswerWithNoBody(status, Header{"Location", []byte(location)}, Header{"X-Cache", []byte("HIT")})
+		m.finish(m.out, stopping)
+		return m.out.String()
+	}
+	date := regexp.MustCompile("Date: .*")
+	for i, status := range []int{302, 302, 302, 301, 303, 307, 308} {
+		for _, location := range []string{"https://e.example/?a+b#1", "https://e.example/\r\nSet-Cookie: a=b", "https://e.example/\n", "https://e.example/\r"} {
+			m.Time = day.Add(time.Duration(i/2) * time.Hour)
+			got := send(m.begin(), status, location, i%2 == 0)
+			want := send(&Exchange{Response: m.begin().Response}, status, location, i%2 == 0)
+			if date.ReplaceAllString(got, "") != date.ReplaceAllString(want, "") {
+				t.Errorf("got %q, want %q", got, want)
+			}
+			if !strings.ContainsAny(location, "\r\n") && !strings.Contains(got, "\r\nDate: "+m.Time.Format(http.TimeFormat)+"\r\n") {
+				t.Errorf("%q is not dated %s", got, m.Time)
+			}
+		}
 	}
 }

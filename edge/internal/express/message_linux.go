@@ -25,7 +25,7 @@ type message struct {
 
 var messages = sync.Pool{New: func() any {
 	m := &message{reader: bufio.NewReaderSize(nil, maxRequest), writer: bufio.NewWriterSize(nil, 1<<10), out: new(bytes.Buffer)}
-	m.Request, m.Response = &m.request, &m.response
+	m.Request, m.Response, m.head = &m.request, &m.response, new(head)
 	return m
 }}
 
@@ -54,6 +54,7 @@ func (m *message) parse(data []byte) bool {
 
 // begin readies the response for a handler.
 func (m *message) begin() *Exchange {
+	m.head.text = m.head.text[:0]
 	m.response.Reset()
 	m.response.Header.SetNoDefaultContentType(true)
 	return &m.Exchange
@@ -61,7 +62,12 @@ func (m *message) begin() *Exchange {
 
 // finish appends the response to out, and reports whether it is the connection's last.
 func (m *message) finish(out *bytes.Buffer, stopping bool) (last bool) {
-	if last = stopping || m.request.Header.ConnectionClose(); last {
+	last = stopping || m.request.Header.ConnectionClose()
+	if len(m.head.text) > 0 {
+		out.Write(m.head.end(last))
+		return last
+	}
+	if last {
 		m.response.SetConnectionClose()
 	}
 	m.response.SkipBody = m.request.Header.IsHead()

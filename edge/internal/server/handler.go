@@ -161,7 +161,8 @@ func (h *Handler) respond(e *express.Exchange, s *scratch) {
 	case len(a.Location) == 0:
 		h.pages.refusal(e.Response, a.Status, a.RetryAfter)
 	case a.Unlinked:
-		sendOn(&e.Response.Header, s)
+		h.sendOn(e, s)
+		return
 	case s.preview && !s.visit.Posted:
 		a.Status = http.StatusOK
 		h.pages.preview(e.Response, a)
@@ -170,7 +171,8 @@ func (h *Handler) respond(e *express.Exchange, s *scratch) {
 			a.Status = http.StatusSeeOther // a 307 would send the password on
 		}
 		h.record(s)
-		sendOn(&e.Response.Header, s)
+		h.sendOn(e, s)
+		return
 	}
 	h.finish(&e.Response.Header, a.Status, a.Asked)
 }
@@ -181,22 +183,26 @@ func (h *Handler) refuse(response *fasthttp.Response, status uint16, retryAfter 
 	h.finish(&response.Header, status, false)
 }
 
-func sendOn(header *fasthttp.ResponseHeader, s *scratch) {
+func (h *Handler) sendOn(e *express.Exchange, s *scratch) {
 	a := &s.answer
-	header.SetStatusCode(int(a.Status))
-	header.SetCanonical([]byte("Location"), a.Location)
 	s.text = append(s.text[:0], "no-store"...)
 	if a.MaxAge > 0 {
 		s.text = strconv.AppendUint(append(s.text[:0], "private, max-age="...), uint64(a.MaxAge), 10)
 	}
-	header.SetCanonical([]byte("Cache-Control"), s.text)
+	e.AnswerWithNoBody(int(a.Status),
+		express.Header{Name: "Location", Value: a.Location}, express.Header{Name: "Cache-Control", Value: s.text}, cacheHeader(a.Asked))
+	h.responses.count(a.Status, a.Asked)
 }
 
 func (h *Handler) finish(header *fasthttp.ResponseHeader, status uint16, asked bool) {
-	if asked {
-		header.SetCanonical([]byte("X-Cache"), []byte("MISS"))
-	} else {
-		header.SetCanonical([]byte("X-Cache"), []byte("HIT"))
-	}
+	cache := cacheHeader(asked)
+	header.SetBytesV(cache.Name, cache.Value)
 	h.responses.count(status, asked)
+}
+
+func cacheHeader(asked bool) express.Header {
+	if asked {
+		return express.Header{Name: "X-Cache", Value: []byte("MISS")}
+	}
+	return express.Header{Name: "X-Cache", Value: []byte("HIT")}
 }
