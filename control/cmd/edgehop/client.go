@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/api"
 	"github.com/edgehop/edgehop/control/internal/client"
 	"github.com/edgehop/edgehop/control/internal/identity"
+	"github.com/edgehop/edgehop/control/internal/weburl"
 	"github.com/edgehop/edgehop/shared/program"
 )
 
@@ -33,7 +33,7 @@ func (f clientFlags) client() (*client.Client, error) {
 		Timeout:       clientTimeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
-	if u, err := url.Parse(c.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if _, ok := weburl.Parse(c.URL); !ok {
 		return nil, fmt.Errorf("--url: %q is not a URL such as %s", c.URL, defaultAPI)
 	}
 	if c.Key == "" {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/edgehop/edgehop/control"
 	"github.com/edgehop/edgehop/control/internal/certificates"
+	"github.com/edgehop/edgehop/control/internal/weburl"
 	"github.com/edgehop/edgehop/shared/program"
 )
 
@@ -44,7 +45,7 @@ func (s *serveCommand) checkHTTPS() error {
 	case s.TLS && !files && (!s.ACME || !certificates.Certifiable(s.ownName())):
 		return errors.New("--tls needs a certificate: give --tls-cert and --tls-key, or --acme with a --dashboard-url that has a host name")
 	}
-	if u, err := url.Parse(s.ACMEDirectory); s.ACMEDirectory != "" && (err != nil || u.Scheme != "https" || u.Host == "") {
+	if u, ok := weburl.Parse(s.ACMEDirectory); s.ACMEDirectory != "" && (!ok || u.Scheme != "https") {
 		return errors.New("--acme-directory must be an https URL")
 	}
 	if address, err := mail.ParseAddress(s.ACMEEmail); s.ACMEEmail != "" && (err != nil || address.Address != s.ACMEEmail) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/url"
 	"path/filepath"
 	"strconv"
 	"sync/atomic"
@@ -15,6 +14,7 @@ import (
 	"github.com/edgehop/edgehop/control"
 	"github.com/edgehop/edgehop/control/internal/fleet"
 	"github.com/edgehop/edgehop/control/internal/inspect"
+	"github.com/edgehop/edgehop/control/internal/weburl"
 	"github.com/edgehop/edgehop/edge"
 	"github.com/edgehop/edgehop/shared/health"
 	"github.com/edgehop/edgehop/shared/program"
@@ -78,7 +78,7 @@ func (s *serveCommand) Validate() error {
 			return fmt.Errorf("--nats-advertise: %q is not a host and port, such as control.example.com:4222", address)
 		}
 	}
-	if u, err := url.Parse(s.ScannerURL); s.ScannerURL != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+	if _, ok := weburl.Parse(s.ScannerURL); s.ScannerURL != "" && !ok {
 		return errors.New("--scanner-url must be an http or https URL")
 	}
 	return cmp.Or(s.Check(), s.checkHTTPS())

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"net/url"
 	"os"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/api"
 	"github.com/edgehop/edgehop/control/internal/client"
 	"github.com/edgehop/edgehop/control/internal/signin"
+	"github.com/edgehop/edgehop/control/internal/weburl"
 )
 
 type loginLinkCommand struct {
@@ -42,9 +42,8 @@ func (f signInFlags) config() (c control.SignIn, err error) {
 	c.Proxies = f.DashboardProxies
 	c.SSO = signin.SSO{Issuer: f.OIDCIssuer, ClientID: f.OIDCClientID, ClientSecret: f.OIDCClientSecret, Domains: f.OIDCDomains}
 	if f.DashboardURL != "" {
-		u, err := url.Parse(f.DashboardURL)
-		if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" ||
-			!strings.EqualFold(strings.TrimSuffix(f.DashboardURL, "/"), u.Scheme+"://"+u.Host) {
+		u, ok := weburl.Parse(f.DashboardURL)
+		if !ok || u.Hostname() == "" || !strings.EqualFold(strings.TrimSuffix(f.DashboardURL, "/"), u.Scheme+"://"+u.Host) {
 			return c, errors.New("--dashboard-url must be a scheme and a host with no path, such as https://links.example.com")
 		}
 		c.DashboardURL = u.Scheme + "://" + strings.ToLower(u.Host)
@@ -59,7 +58,7 @@ func (f signInFlags) checkSSO() error {
 	if f.OIDCIssuer == "" || f.OIDCClientID == "" {
 		return errors.New("single sign-on needs both --oidc-issuer and --oidc-client-id")
 	}
-	if u, err := url.Parse(f.OIDCIssuer); err != nil || u.Host == "" || u.Scheme != "https" && (u.Scheme != "http" || !isLoopback(u.Hostname())) {
+	if u, ok := weburl.Parse(f.OIDCIssuer); !ok || u.Scheme == "http" && !isLoopback(u.Hostname()) {
 		return errors.New("--oidc-issuer must be an https URL, such as https://accounts.google.com, or an http one on loopback")
 	}
 	for _, domain := range f.OIDCDomains {

@@ -14,6 +14,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/mirror"
 	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/control/internal/store"
+	"github.com/edgehop/edgehop/control/internal/weburl"
 	"github.com/edgehop/edgehop/shared/blocklist"
 	"github.com/edgehop/edgehop/shared/program"
 )
@@ -42,7 +43,7 @@ func Origin(address string) string {
 // Subscribe makes or replaces a list from a URL, which is fetched now and then
 // every so often. If this first fetch fails, nothing changes.
 func (s *Service) Subscribe(ctx context.Context, actor access.Actor, name string, effect blocklist.Effect, address string, every time.Duration) (*Loaded, error) {
-	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if _, ok := weburl.Parse(address); !ok {
 		return nil, problem.New(problem.InvalidRequest, "a list's address must be an http or https URL")
 	}
 	if every < leastRefresh {

@@ -22,6 +22,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/access"
 	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/control/internal/store"
+	"github.com/edgehop/edgehop/control/internal/weburl"
 )
 
 const (
@@ -111,7 +112,7 @@ func checkURL(address string) error {
 	if len(address) > maxURL {
 		return problem.New(problem.InvalidRequest, "a webhook's URL is %d bytes long, and the limit is %d", len(address), maxURL)
 	}
-	if u, err := url.Parse(address); err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || strings.Contains(address, " ") {
+	if u, ok := weburl.Parse(address); !ok || u.Hostname() == "" || strings.Contains(address, " ") {
 		return problem.New(problem.InvalidRequest, "a webhook's address must be an http or https URL, such as https://example.com/hooks/edgehop")
 	}
 	return nil
