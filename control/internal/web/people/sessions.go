@@ -4,22 +4,21 @@ import (
 	"errors"
 	"net/http"
 	"net/netip"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/edgehop/edgehop/control/internal/access"
 	"github.com/edgehop/edgehop/control/internal/signin"
 	"github.com/edgehop/edgehop/control/internal/web"
+	"github.com/edgehop/edgehop/shared/forwarded"
 )
 
 const sessionCookie, flowCookie = "edgehop_session", "edgehop_sso"
 
 // Sessions keeps sessions in a cookie.
 type Sessions struct {
-	SignIn *signin.Service
-	// Proxies are the networks whose X-Forwarded-For is believed.
-	Proxies []netip.Prefix
+	SignIn  *signin.Service
+	Proxies forwarded.Proxies
 }
 
 // Actor implements web.Sessions.
@@ -83,24 +82,8 @@ func (s Sessions) setCookie(c *web.Call, name, value string, life time.Duration)
 	})
 }
 
-// from is the nearest hop that is not a trusted proxy. Those further away are the visitor's own words.
+// from is the nearest hop that is not a trusted proxy.
 func (s Sessions) from(r *http.Request) netip.Addr {
-	nearest := addressOf(r.RemoteAddr)
-	for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
-		next := addressOf(strings.TrimSpace(hop))
-		if !next.IsValid() || !slices.ContainsFunc(s.Proxies, func(network netip.Prefix) bool { return network.Contains(nearest) }) {
-			break
-		}
-		nearest = next
-	}
-	return nearest
-}
-
-// addressOf takes one with or without a port. Anything else is the zero address.
-func addressOf(text string) netip.Addr {
-	address, _ := netip.ParseAddr(text)
-	if withPort, err := netip.ParseAddrPort(text); err == nil {
-		address = withPort.Addr()
-	}
-	return address.Unmap().WithZone("")
+	peer, _ := forwarded.ParseHop(r.RemoteAddr) // the zero address is no proxy's
+	return s.Proxies.Address(peer, [][]byte{[]byte(strings.Join(r.Header.Values("X-Forwarded-For"), ","))})
 }

@@ -1,10 +1,11 @@
-// Package visitor works out whose request it is, and whether they have sent too many.
-package visitor
+// Package forwarded finds the visitor behind an operator's proxies.
+package forwarded
 
 import (
 	"bytes"
 	"net/netip"
 	"slices"
+	"unsafe"
 )
 
 // Proxies are the networks whose X-Forwarded-For is believed.
@@ -17,7 +18,7 @@ func (p Proxies) Trust(address netip.Addr) bool {
 
 // Address returns the visitor behind a peer: the nearest hop in the
 // X-Forwarded-For headers that is not a trusted proxy. Hops further away are
-// the visitor's own words.
+// the visitor's own words. Bare addresses cost no allocation.
 func (p Proxies) Address(peer netip.Addr, forwardedFor [][]byte) netip.Addr {
 	for _, header := range slices.Backward(forwardedFor) {
 		for len(header) > 0 {
@@ -25,7 +26,8 @@ func (p Proxies) Address(peer netip.Addr, forwardedFor [][]byte) netip.Addr {
 				return peer
 			}
 			comma := bytes.LastIndexByte(header, ',')
-			hop, ok := parseHop(string(bytes.TrimSpace(header[comma+1:])))
+			text := bytes.TrimSpace(header[comma+1:])
+			hop, ok := ParseHop(unsafe.String(unsafe.SliceData(text), len(text))) //nolint:gosec // ParseHop keeps none of it
 			if !ok {
 				return peer
 			}
@@ -35,7 +37,8 @@ func (p Proxies) Address(peer netip.Addr, forwardedFor [][]byte) netip.Addr {
 	return peer
 }
 
-func parseHop(text string) (netip.Addr, bool) {
+// ParseHop takes an address with or without a port, and drops its zone and any IPv6 mapping.
+func ParseHop(text string) (netip.Addr, bool) {
 	if address, err := netip.ParseAddr(text); err == nil {
 		return address.Unmap().WithZone(""), true
 	}

@@ -1,14 +1,14 @@
-package visitor_test
+package forwarded_test
 
 import (
 	"bytes"
 	"net/netip"
 	"testing"
 
-	"github.com/edgehop/edgehop/edge/internal/visitor"
+	"github.com/edgehop/edgehop/shared/forwarded"
 )
 
-var proxies = visitor.Proxies{netip.MustParsePrefix("10.0.0.0/8"), netip.MustParsePrefix("fd00::/8")}
+var proxies = forwarded.Proxies{netip.MustParsePrefix("10.0.0.0/8"), netip.MustParsePrefix("fd00::/8")}
 
 // headers makes an X-Forwarded-For header of each line.
 func headers(lines string) [][]byte { return bytes.Split([]byte(lines), []byte("\n")) }
@@ -30,6 +30,13 @@ func TestTheVisitorIsTheNearestHopThatIsNotTrusted(t *testing.T) {
 		if got := proxies.Address(netip.MustParseAddr(tc.peer), headers(tc.forwardedFor)); got.String() != tc.want {
 			t.Errorf("%s: the visitor is %s, want %s", tc.name, got, tc.want)
 		}
+	}
+}
+
+func TestBareAddressesCostNoAllocation(t *testing.T) {
+	peer, forwardedFor := netip.MustParseAddr("10.0.0.1"), headers("2001:db8::9, 10.0.0.2")
+	if n := testing.AllocsPerRun(100, func() { proxies.Address(peer, forwardedFor) }); n > 0 {
+		t.Errorf("there were %v allocations", n)
 	}
 }
 
