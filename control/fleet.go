@@ -11,7 +11,7 @@ import (
 func (p *plane) openFleet(ctx context.Context) (err error) {
 	config := fleet.Config{
 		Store: p.store, Head: p.store.Head, Term: p.term.Load, Now: time.Now, Log: p.Log,
-		Disconnect: func(pop string) error { return p.broker.Disconnect(pop) },
+		Disconnect: func(pop string) { p.broker.Disconnect(pop) },
 		Invitation: func() wire.Token {
 			return wire.Token{Addresses: p.NATSAdvertise, CA: p.identity.CA, PublicKey: p.identity.PublicKey()}
 		},

@@ -112,7 +112,7 @@ func (s *server) openFleet(config *api.Config) {
 	config.Fleet, err = fleet.Open(s.t.Context(), fleet.Config{
 		Store: s.db, Head: s.db.Head, Term: func() uint64 { return term }, Now: s.now, Log: config.Log,
 		Invitation: func() wire.Token { return wire.Token{Addresses: []string{"nats.example:4222"}} },
-		Disconnect: func(string) error { return nil },
+		Disconnect: func(string) {},
 	})
 	ok(s.t, err)
 	s.hotSet, err = hotset.Open(s.t.Context(), hotset.Config{

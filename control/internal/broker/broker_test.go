@@ -68,7 +68,7 @@ func TestDisconnectReachesEveryServerAndNoOtherPoP(t *testing.T) {
 	onEachCluster(t, time.Hour, func(t *testing.T, in *installation) {
 		other, revoked := in.pop(1, "lis2"), []*nats.Conn{in.pop(0, "lis"), in.pop(1, "lis"), in.pop(2, "lis")}
 
-		check(t, in.nodes[0].Disconnect("lis"))
+		in.nodes[0].Disconnect("lis")
 
 		for _, conn := range revoked {
 			await(t, "lis to be disconnected", conn.IsClosed)

@@ -30,8 +30,8 @@ type session struct {
 }
 
 // Disconnect hangs up on a PoP, on whichever server it is. A server that cannot be
-// reached is no error: the first sweep that reaches it does the same.
-func (b *Broker) Disconnect(pop string) error {
+// reached is only logged: the first sweep that reaches it does the same.
+func (b *Broker) Disconnect(pop string) {
 	sessions, err := b.servers.sessions(b.running)
 	err = errors.Join(err, endAll(b.running, sessions, func(c credential) bool { return c.isOf(pop) }))
 	if b.RouteAddress() != "" {
@@ -40,7 +40,6 @@ func (b *Broker) Disconnect(pop string) error {
 	if err != nil {
 		b.config.Log.Warn("a revoked PoP may stay connected until its NATS server can be reached", "pop", pop, "error", err)
 	}
-	return nil
 }
 
 // keepSweeping makes up for a Disconnect that was lost with its node, missed a

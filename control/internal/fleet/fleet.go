@@ -45,7 +45,7 @@ type Config struct {
 	Sync     func(context.Context) error
 	// Invitation is what every join token has in common.
 	Invitation func() wire.Token
-	Disconnect func(pop string) error
+	Disconnect func(pop string)
 	Now        func() time.Time
 	Log        *slog.Logger
 }
@@ -160,7 +160,8 @@ func (f *Fleet) Revoke(ctx context.Context, actor access.Actor, name string) err
 	if err != nil {
 		return err
 	}
-	return f.Disconnect(name)
+	f.Disconnect(name)
+	return nil
 }
 
 func (f *Fleet) remove(ctx context.Context, name string, entry *store.AuditEntry) error {

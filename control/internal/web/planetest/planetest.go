@@ -103,7 +103,7 @@ func New(t *testing.T) *Plane {
 		Invitation: func() wire.Token {
 			return wire.Token{Addresses: []string{p.Address}, PublicKey: make([]byte, ed25519.PublicKeySize)}
 		},
-		Disconnect: func(string) error { return nil },
+		Disconnect: func(string) {},
 	}))
 	p.Site = webtest.New(t, p.Fleet, p.Now)
 	p.Receipts = rollout.Mount(p.Site.Site, p.Fleet)
