@@ -1,9 +1,14 @@
 package linkfile
 
-import "strings"
+import (
+	"strings"
 
-// maxHomes is as many domains as an installation can have, and maxHost the longest with a port.
-const maxHomes, maxHost = 1000, 260
+	"github.com/edgehop/edgehop/control/internal/domains"
+	"github.com/edgehop/edgehop/shared/link"
+)
+
+// maxHost is the longest with a port.
+const maxHost = link.MaxDomain + len(":65535")
 
 // homes holds the hosts that a file's links bring with them. No link may lead to one. Knowing them
 // all beforehand gives a row the same fate wherever it stands, in a dry run, and in a second run.
@@ -16,7 +21,7 @@ func (h homes) offer(r *reading) {
 	}
 	for _, a := range r.addresses() {
 		host := Host(a.domain)
-		if host == "" || h[host] || len(h) == maxHomes || len(host) > maxHost {
+		if host == "" || h[host] || len(h) == domains.Max || len(host) > maxHost {
 			continue
 		}
 		if r.refusal == nil && vendorOf(host) == "" && host != Host(r.get(fieldDestination)) {

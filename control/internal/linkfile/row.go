@@ -13,10 +13,9 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
-)
 
-// maxTitle is the most characters that a link's title may have.
-const maxTitle = 1000
+	"github.com/edgehop/edgehop/control/internal/links"
+)
 
 // reading turns records into rows. Its methods keep the first refusal, and go on.
 type reading struct {
@@ -140,9 +139,9 @@ func (r *reading) title() string {
 		return r.verbatim(fieldTitle)
 	}
 	title := tidy(cmp.Or(r.get(fieldTitle), r.get(fieldDescription)))
-	if len(title) > maxTitle && utf8.RuneCountInString(title) > maxTitle {
-		r.remark(fmt.Sprintf("Titles are cut to %d characters", maxTitle))
-		return string([]rune(title)[:maxTitle])
+	if len(title) > links.MaxTitle && utf8.RuneCountInString(title) > links.MaxTitle {
+		r.remark(fmt.Sprintf("Titles are cut to %d characters", links.MaxTitle))
+		return string([]rune(title)[:links.MaxTitle])
 	}
 	return title
 }
