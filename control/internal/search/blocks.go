@@ -120,6 +120,9 @@ func (bs *blocks) candidates(terms Terms, page store.Page) ([]uint64, error) {
 			return nil, nil
 		}
 	}
+	if len(terms) == 0 {
+		terms = Terms{[]byte(ownerMark)} // a scan needs one, and every line has this
+	}
 	var likely []*block
 	words := wordsOf(terms)
 	for _, b := range bs.all {

@@ -127,6 +127,12 @@ func TestASearchFindsExactlyWhatReadingEveryLinkWould(t *testing.T) {
 	}
 }
 
+func TestASearchWithNoTermsFindsEveryLink(t *testing.T) {
+	l := newLibrary(t, t.TempDir())
+	l.grow(100)
+	l.check("", store.Page{IncludeDeleted: true})
+}
+
 func TestASearchHasLimits(t *testing.T) {
 	for _, text := range []string{strings.Repeat("a ", 21), strings.Repeat("a", 2001), "\x012\x01", "\xff"} {
 		if _, err := search.NewTerms(text, store.Page{}); err == nil {
