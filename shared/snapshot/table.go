@@ -44,10 +44,8 @@ type Table struct {
 	sum    Checksum
 }
 
-// Load reads a file, checks it against its manifest and indexes it.
-func Load(path string, m wire.Manifest) (*Table, error) { return Reload(path, m, 0) }
-
-// LoadInSteps is Load, and calls rest every fraction of a millisecond.
+// LoadInSteps reads a file, checks it against its manifest and indexes it. It
+// calls rest every fraction of a millisecond.
 func LoadInSteps(path string, m wire.Manifest, rest func()) (*Table, error) {
 	return load(path, m, 0, rest)
 }
@@ -60,7 +58,7 @@ type Checksum uint32
 // Checksum is for Reload.
 func (t *Table) Checksum() Checksum { return t.sum }
 
-// Reload is Load for a file that had this checksum when it was last loaded. 0 is not known.
+// Reload loads, without resting, a file that had this checksum when it was last loaded. 0 is not known.
 func Reload(path string, m wire.Manifest, sum Checksum) (*Table, error) {
 	return load(path, m, sum, func() {})
 }

@@ -41,7 +41,7 @@ func must(t rapid.TB, err error) {
 func wantTable(t rapid.TB, path string, m wire.Manifest, records []link.Record) {
 	t.Helper()
 	must(t, snapshot.Verify(path, m))
-	table, err := snapshot.Load(path, m)
+	table, err := snapshot.Reload(path, m, 0)
 	must(t, err)
 	defer func() { must(t, table.Close()) }()
 	var got link.Record
@@ -87,7 +87,7 @@ func TestAnyDamageIsRefused(t *testing.T) {
 	}
 	for _, data := range damaged {
 		must(t, os.WriteFile(path, data, 0o600))
-		_, loadErr := snapshot.Load(path, m)
+		_, loadErr := snapshot.Reload(path, m, 0)
 		if verifyErr := snapshot.Verify(path, m); !errors.Is(loadErr, snapshot.ErrDamaged) || !errors.Is(verifyErr, snapshot.ErrDamaged) {
 			t.Fatalf("for %x, Load gave %v and Verify %v", data, loadErr, verifyErr)
 		}
@@ -105,7 +105,7 @@ func TestAFileMustBeTheOneItsManifestDescribes(t *testing.T) {
 	} {
 		m := right
 		alter(&m)
-		if _, err := snapshot.Load(path, m); !errors.Is(err, snapshot.ErrDamaged) {
+		if _, err := snapshot.Reload(path, m, 0); !errors.Is(err, snapshot.ErrDamaged) {
 			t.Errorf("with a wrong %s, Load gave %v", name, err)
 		}
 	}
@@ -119,7 +119,7 @@ func TestANewerFileIsRefusedByItsVersion(t *testing.T) {
 	m.Hash = sha256.Sum256(data[:len(data)-trailerSize])
 	copy(data[len(data)-sha256.Size:], m.Hash[:])
 	must(t, os.WriteFile(path, data, 0o600))
-	if _, err := snapshot.Load(path, m); err == nil || !strings.Contains(err.Error(), "version 2") {
+	if _, err := snapshot.Reload(path, m, 0); err == nil || !strings.Contains(err.Error(), "version 2") {
 		t.Errorf("Load gave %v", err)
 	}
 }

@@ -38,7 +38,7 @@ func Write(t rapid.TB, dir string, seq, end uint64, records ...link.Record) (pat
 func Load(t rapid.TB, dir string, seq, end uint64, records ...link.Record) (*snapshot.Table, wire.Manifest) {
 	t.Helper()
 	path, m := Write(t, dir, seq, end, records...)
-	table, err := snapshot.Load(path, m)
+	table, err := snapshot.Reload(path, m, 0)
 	if err != nil {
 		t.Fatalf("load a snapshot: %v", err)
 	}
