@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -27,6 +28,7 @@ import (
 	"github.com/edgehop/edgehop/edge/internal/spool"
 	"github.com/edgehop/edgehop/edge/internal/uplink"
 	"github.com/edgehop/edgehop/edge/internal/visitor"
+	"github.com/edgehop/edgehop/shared/blocklist"
 	"github.com/edgehop/edgehop/shared/datadir"
 	"github.com/edgehop/edgehop/shared/health"
 	"github.com/edgehop/edgehop/shared/sandbox"
@@ -119,19 +121,22 @@ func Run(ctx context.Context, c Config) (err error) {
 	if err != nil {
 		return err
 	}
-	blocked, err := guard.Open(dir.Join("assets"), up, c.Log, c.Metrics, append(certificates,
-		assets.Spec{Name: wire.AssetModules, Source: up.AssetChunk, Use: deciding.Use, Optional: true},
-		assets.Spec{Name: wire.AssetDomains, Source: up.UrgentChunk, Use: hosts.Use})...)
+	blocks := new(blocklist.Set)
+	defer closing(blocks.Close)
+	keeper, err := assets.Open(dir.Join("assets"), c.Log, slices.Concat(certificates, []assets.Spec{
+		{Name: wire.AssetModules, Source: up.AssetChunk, Use: deciding.Use, Optional: true},
+		{Name: wire.AssetDomains, Source: up.UrgentChunk, Use: hosts.Use},
+	}, guard.Specs(blocks, up))...)
 	if err != nil {
 		return err
 	}
-	defer closing(blocked.Close)
+	blocked := guard.New(blocks, keeper, up, c.Metrics)
 	limits := c.limits(time.Now())
 	resolve := resolver.New(resolver.Config{
 		Replica: links, Domains: hosts, Origin: up, Module: deciding, Guard: blocked, Scanners: limits.scanners, Attempts: limits.attempts, Log: c.Log, Metrics: c.Metrics,
 	})
 	follow, err := follower.New(follower.Config{
-		Replica: links, Assets: blocked.Assets, Uplink: up, Token: c.Token, Dir: dir, Module: deciding.Status, Log: c.Log, Metrics: c.Metrics,
+		Replica: links, Assets: keeper, Uplink: up, Token: c.Token, Dir: dir, Module: deciding.Status, Log: c.Log, Metrics: c.Metrics,
 		Traffic: func() wire.Traffic {
 			hits, misses := resolve.Counts()
 			return wire.Traffic{Hits: hits, Misses: misses, Spooled: uint64(waiting.Usage().Clicks)}
@@ -156,7 +161,7 @@ func Run(ctx context.Context, c Config) (err error) {
 	recording, stopRecording := context.WithCancel(lasting)
 	following, stopFollowing := context.WithCancel(lasting)
 	group.Go(func() error { return follow.Run(following) })
-	group.Go(func() error { return blocked.Assets.Run(following) })
+	group.Go(func() error { return keeper.Run(following) })
 	group.Go(func() error {
 		defer stopFollowing()
 		return recorder.Run(recording)

@@ -4,7 +4,6 @@ package guard
 import (
 	"context"
 	"errors"
-	"log/slog"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -26,49 +25,50 @@ type Uplink interface {
 	Blocked(destination []byte) (bool, error)
 }
 
+// Specs has a Keeper load the blocklist's files into set.
+func Specs(set *blocklist.Set, up Uplink) []assets.Spec {
+	return []assets.Spec{
+		{Name: wire.AssetManual, Source: up.UrgentChunk, Use: func(path string) error { return set.Load(blocklist.Manual, path) }},
+		{Name: wire.AssetLists, Source: up.AssetChunk, Use: func(path string) error { return set.Load(blocklist.Lists, path) }},
+	}
+}
+
 // Guard is safe for concurrent use.
 type Guard struct {
-	// Assets keeps the blocklist's files, once its Run is called.
-	Assets *assets.Keeper
-
-	set     blocklist.Set
+	set     *blocklist.Set
+	keeper  *assets.Keeper
 	uplink  Uplink
 	asking  chan struct{}
 	blocked prometheus.Counter
 }
 
-// Open loads the blocklist that is in dir, and has Assets keep some others there too.
-func Open(dir string, up Uplink, log *slog.Logger, registry prometheus.Registerer, others ...assets.Spec) (g *Guard, err error) {
+// New takes a keeper that was opened with the set's Specs.
+func New(set *blocklist.Set, keeper *assets.Keeper, up Uplink, registry prometheus.Registerer) *Guard {
 	with := promauto.With(registry)
-	g = &Guard{
-		uplink: up, asking: make(chan struct{}, maxAsking),
-		blocked: with.NewCounter(prometheus.CounterOpts{Name: "edgehop_pop_blocked_total", Help: "Redirects refused for their destination."}),
-	}
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "edgehop_pop_blocklist_entries", Help: "Entries that block or allow."}, func() float64 {
-		entries, _ := g.set.Size()
+		entries, _ := set.Size()
 		return float64(entries)
 	})
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "edgehop_pop_blocklist_bytes", Help: "The memory that the blocklist takes."}, func() float64 {
-		_, bytes := g.set.Size()
+		_, bytes := set.Size()
 		return float64(bytes)
 	})
-	g.Assets, err = assets.Open(dir, log, append(others,
-		assets.Spec{Name: wire.AssetManual, Source: up.UrgentChunk, Use: func(path string) error { return g.set.Load(blocklist.Manual, path) }},
-		assets.Spec{Name: wire.AssetLists, Source: up.AssetChunk, Use: func(path string) error { return g.set.Load(blocklist.Lists, path) }},
-	)...)
-	return g, err
+	return &Guard{
+		set: set, keeper: keeper, uplink: up, asking: make(chan struct{}, maxAsking),
+		blocked: with.NewCounter(prometheus.CounterOpts{Name: "edgehop_pop_blocked_total", Help: "Redirects refused for their destination."}),
+	}
 }
 
 // Judge says whether a destination is blocked. A PoP whose blocklist has not
 // arrived, or is damaged, does not know, and must Ask.
 func (g *Guard) Judge(destination []byte) (blocked, known bool) {
-	if !g.Assets.Complete() {
+	if !g.keeper.Complete() {
 		return false, false
 	}
 	blocked, err := g.set.Blocked(destination)
 	if err != nil {
-		g.Assets.Discard(wire.AssetManual)
-		g.Assets.Discard(wire.AssetLists)
+		g.keeper.Discard(wire.AssetManual)
+		g.keeper.Discard(wire.AssetLists)
 	}
 	return g.count(blocked), err == nil
 }
@@ -91,6 +91,3 @@ func (g *Guard) count(blocked bool) bool {
 	}
 	return blocked
 }
-
-// Close gives the memory back.
-func (g *Guard) Close() error { return g.set.Close() }

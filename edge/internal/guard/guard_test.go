@@ -13,6 +13,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/edgehop/edgehop/edge/internal/assets"
 	"github.com/edgehop/edgehop/edge/internal/download/downloadtest"
 	"github.com/edgehop/edgehop/shared/blocklist"
 	"github.com/edgehop/edgehop/shared/wire"
@@ -54,10 +55,11 @@ func withPoP(t *testing.T, story func(*pop)) {
 }
 
 func (p *pop) start() {
-	g, err := Open(p.dir, &p.control, slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+	set := new(blocklist.Set)
+	keeper, err := assets.Open(p.dir, slog.New(slog.DiscardHandler), Specs(set, &p.control)...)
 	p.ok(err)
-	p.t.Cleanup(func() { p.ok(g.Close()) })
-	p.Guard = g
+	p.t.Cleanup(func() { p.ok(set.Close()) })
+	p.Guard = New(set, keeper, &p.control, prometheus.NewRegistry())
 }
 
 func (p *pop) lists() wire.Asset {
@@ -70,10 +72,10 @@ func (p *pop) lists() wire.Asset {
 }
 
 func (p *pop) sync(offers ...wire.Asset) {
-	p.Assets.Offer(offers)
+	p.keeper.Offer(offers)
 	ctx, cancel := context.WithTimeout(p.t.Context(), time.Second)
 	defer cancel()
-	p.ok(p.Assets.Run(ctx))
+	p.ok(p.keeper.Run(ctx))
 }
 
 func (p *pop) wantVerdicts(wantAsked bool, wantErr error) {
