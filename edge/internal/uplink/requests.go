@@ -73,7 +73,7 @@ func askWithin[Reply, Question wire.Message](u *Uplink, topic wire.Topic, questi
 	}
 	msg, err := u.main.Request(wire.Subject(u.token.PoP, topic), wire.Encode(question), timeout)
 	if err != nil {
-		return nil, fmt.Errorf("send a %s request: %w", topic, err)
+		return nil, u.requestError(topic, err)
 	}
 	return wire.Decode[Reply](msg.Data)
 }
@@ -165,7 +165,15 @@ func (u *Uplink) request(ctx context.Context, conn *nats.Conn, topic wire.Topic,
 	}()
 	msg, err := conn.RequestWithContext(ctx, wire.Subject(u.token.PoP, topic), data)
 	if err != nil {
-		return nil, fmt.Errorf("send a %s request: %w", topic, cmp.Or(context.Cause(ctx), err))
+		return nil, u.requestError(topic, cmp.Or(context.Cause(ctx), err))
 	}
 	return msg.Data, nil
+}
+
+// requestError rewords a request's failure. A connection that is down has no buffer, which nats.go reports as a full one.
+func (u *Uplink) requestError(topic wire.Topic, err error) error {
+	if errors.Is(err, nats.ErrReconnectBufExceeded) {
+		err = cmp.Or(u.Failure(), ErrUnreachable)
+	}
+	return fmt.Errorf("send the %s request: %w", topic, err)
 }
