@@ -2,6 +2,8 @@ package wire
 
 import (
 	"crypto/ed25519"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
@@ -13,6 +15,17 @@ import (
 // ServerName is the name in the certificate of every control plane's NATS
 // server. The pinned CA, not the address dialled, says which one it is.
 const ServerName = "nats.edgehop.internal"
+
+// PinnedTLS returns a client's settings, which trust one CA, given in DER, and no other.
+func PinnedTLS(ca []byte) (*tls.Config, error) {
+	root, err := x509.ParseCertificate(ca)
+	if err != nil {
+		return nil, fmt.Errorf("read the control plane's CA: %w", err)
+	}
+	roots := x509.NewCertPool()
+	roots.AddCert(root)
+	return &tls.Config{RootCAs: roots, ServerName: ServerName, MinVersion: tls.VersionTLS13}, nil
+}
 
 const tokenPrefix = "ehj_"
 

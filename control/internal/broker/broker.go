@@ -4,10 +4,7 @@ package broker
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"sync"
@@ -17,7 +14,6 @@ import (
 
 	"github.com/edgehop/edgehop/control/internal/identity"
 	"github.com/edgehop/edgehop/control/internal/store"
-	"github.com/edgehop/edgehop/shared/wire"
 )
 
 // The limits of every server, embedded or external.
@@ -138,15 +134,4 @@ func persistent(log *slog.Logger) []nats.Option {
 		nats.MaxReconnects(-1), nats.ReconnectWait(100 * time.Millisecond), nats.IgnoreAuthErrorAbort(),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS", "error", err) }),
 	}
-}
-
-// pinned trusts the installation's CA alone, whatever address was dialled.
-func pinned(id *identity.Identity) (*tls.Config, error) {
-	ca, err := x509.ParseCertificate(id.CA)
-	if err != nil {
-		return nil, fmt.Errorf("read the installation's CA: %w", err)
-	}
-	roots := x509.NewCertPool()
-	roots.AddCert(ca)
-	return &tls.Config{RootCAs: roots, ServerName: wire.ServerName, MinVersion: tls.VersionTLS13}, nil
 }

@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/edgehop/edgehop/shared/wire"
 )
 
 // external is a cluster that runs on what WriteConfig wrote.
@@ -27,7 +29,7 @@ type external struct {
 
 func dialExternal(c Config, check checker) (_ *external, err error) {
 	x := &external{addresses: strings.Join(c.Servers, ","), check: check, log: c.Log, closed: make(chan struct{})}
-	if x.tls, err = pinned(c.Identity); err != nil {
+	if x.tls, err = wire.PinnedTLS(c.Identity.CA); err != nil {
 		return nil, err
 	}
 	if x.keys, err = deriveKeys(c.Identity); err != nil {

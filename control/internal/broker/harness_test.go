@@ -14,6 +14,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/identity"
 	"github.com/edgehop/edgehop/control/internal/porttest"
 	"github.com/edgehop/edgehop/control/internal/store"
+	"github.com/edgehop/edgehop/shared/wire"
 )
 
 const patience = 30 * time.Second
@@ -169,7 +170,7 @@ func onEachCluster(t *testing.T, sweep time.Duration, test func(*testing.T, *ins
 
 // dial connects as a PoP does, but only once.
 func (in *installation) dial(address, pop, secret string, timeout time.Duration) (*nats.Conn, error) {
-	trust, err := pinned(in.identity)
+	trust, err := wire.PinnedTLS(in.identity.CA)
 	check(in.t, err)
 	conn, err := nats.Connect(address, nats.UserInfo(pop, secret), nats.Secure(trust),
 		nats.Timeout(timeout), nats.NoReconnect(), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))

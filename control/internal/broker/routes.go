@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/edgehop/edgehop/shared/wire"
 )
 
 const (
@@ -29,7 +31,7 @@ func routeOptions(c Config) (server.ClusterOpts, error) {
 	if c.RouteAdvertise == "" && (host == "" || net.ParseIP(host).IsUnspecified()) {
 		return server.ClusterOpts{}, errors.New("--nats-route-listen names every interface, so --nats-route-advertise must say what the other nodes dial")
 	}
-	mutual, err := pinned(c.Identity)
+	mutual, err := wire.PinnedTLS(c.Identity.CA)
 	if err != nil {
 		return server.ClusterOpts{}, err
 	}

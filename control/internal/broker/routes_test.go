@@ -49,7 +49,7 @@ func TestARouteNeedsACertificateOfTheInstallation(t *testing.T) {
 			address = in.external[0].ClusterAddr().String()
 		}
 		greeted := func(certificates ...tls.Certificate) bool {
-			config, err := pinned(in.identity)
+			config, err := wire.PinnedTLS(in.identity.CA)
 			check(t, err)
 			config.Certificates = certificates
 			conn, err := (&tls.Dialer{Config: config}).DialContext(t.Context(), "tcp", address)

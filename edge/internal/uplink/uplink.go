@@ -5,7 +5,6 @@ package uplink
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -60,12 +59,10 @@ type Uplink struct {
 // Dial starts connecting, and returns without waiting. address, if not empty,
 // replaces those in the token. missTimeout bounds the wait for a miss's reply.
 func Dial(token *wire.Token, address string, missTimeout time.Duration) (*Uplink, error) {
-	ca, err := x509.ParseCertificate(token.CA)
+	pinned, err := wire.PinnedTLS(token.CA)
 	if err != nil {
-		return nil, fmt.Errorf("read the join token's CA: %w", err)
+		return nil, fmt.Errorf("read the join token: %w", err)
 	}
-	roots := x509.NewCertPool()
-	roots.AddCert(ca)
 	if address == "" {
 		address = strings.Join(token.Addresses, ",")
 	}
@@ -79,7 +76,7 @@ func Dial(token *wire.Token, address string, missTimeout time.Duration) (*Uplink
 			nats.SetCustomDialer(dialer),
 			nats.SkipHostLookup(),
 			nats.UserInfo(token.PoP, token.Secret),
-			nats.Secure(&tls.Config{RootCAs: roots, ServerName: wire.ServerName, MinVersion: tls.VersionTLS13}),
+			nats.Secure(pinned),
 			nats.CustomInboxPrefix(wire.Inbox(token.PoP)),
 			nats.Timeout(dialTimeout),
 			nats.FlusherTimeout(3 * pingInterval),

@@ -2,8 +2,6 @@
 package standin
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"strings"
 	"time"
@@ -29,14 +27,12 @@ func Join(text string) (*PoP, error) {
 	if err != nil {
 		return nil, err
 	}
-	ca, err := x509.ParseCertificate(token.CA)
+	pinned, err := wire.PinnedTLS(token.CA)
 	if err != nil {
 		return nil, err
 	}
-	roots := x509.NewCertPool()
-	roots.AddCert(ca)
-	conn, err := nats.Connect(strings.Join(token.Addresses, ","), nats.UserInfo(token.PoP, token.Secret), nats.CustomInboxPrefix(wire.Inbox(token.PoP)),
-		nats.Secure(&tls.Config{RootCAs: roots, ServerName: wire.ServerName, MinVersion: tls.VersionTLS13}))
+	conn, err := nats.Connect(strings.Join(token.Addresses, ","), nats.UserInfo(token.PoP, token.Secret),
+		nats.CustomInboxPrefix(wire.Inbox(token.PoP)), nats.Secure(pinned))
 	if err != nil {
 		return nil, fmt.Errorf("join as %s: %w", token.PoP, err)
 	}
