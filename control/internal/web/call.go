@@ -32,6 +32,18 @@ func (c *Call) Context() context.Context { return c.R.Context() }
 // Now is the time in the viewer's zone.
 func (c *Call) Now() time.Time { return c.site.Now().In(c.Zone) }
 
+// Origin is the dashboard's scheme and host: publicURL if the operator gave one, and else the request's.
+func (c *Call) Origin(publicURL string) string {
+	switch {
+	case publicURL != "":
+		return publicURL
+	case c.R.TLS != nil:
+		return "https://" + c.R.Host
+	default:
+		return "http://" + c.R.Host
+	}
+}
+
 // Query returns a parameter of the URL.
 func (c *Call) Query(name string) string { return c.R.URL.Query().Get(name) }
 

@@ -25,7 +25,7 @@ type keyring struct {
 func (p *pages) keyring(c *web.Call, account store.Account, path string) keyring {
 	keys := p.accounts.Keys(account)
 	slices.Reverse(keys)
-	return keyring{Path: path, Origin: p.origin(c.R), Keys: keys}
+	return keyring{Path: path, Origin: p.origin(c), Keys: keys}
 }
 
 // addKey returns the keyring to show, which has either the secret or the refusal.

@@ -32,7 +32,7 @@ type newLink struct {
 
 func (p *pages) newLink(c *web.Call, account string) (*newLink, error) {
 	link, err := p.SignIn.NewLink(c.Context(), c.Actor, account)
-	return &newLink{link.Account, p.origin(c.R) + link.Path, link.ExpiresAt}, err
+	return &newLink{link.Account, p.origin(c) + link.Path, link.ExpiresAt}, err
 }
 
 type listPage struct {

@@ -44,16 +44,7 @@ func (s Sessions) keep(c *web.Call, session signin.Session) error {
 }
 
 // origin is the dashboard's scheme and host.
-func (s Sessions) origin(r *http.Request) string {
-	switch public := s.SignIn.PublicURL(); {
-	case public != "":
-		return public
-	case r.TLS != nil:
-		return "https://" + r.Host
-	default:
-		return "http://" + r.Host
-	}
-}
+func (s Sessions) origin(c *web.Call) string { return c.Origin(s.SignIn.PublicURL()) }
 
 // cookieName has, under HTTPS, the prefix that keeps a neighbouring host from planting the cookie.
 func (s Sessions) cookieName(r *http.Request, name string) (full string, secure bool) {

@@ -78,7 +78,7 @@ func (p *pages) signIn(c *web.Call, form web.Form) error {
 
 func (p *pages) beginSSO(c *web.Call) error {
 	next := ownPage(c.Query("next"))
-	provider, flow, err := p.SignIn.BeginSSO(c.Context(), p.origin(c.R)+callbackPath, p.from(c.R))
+	provider, flow, err := p.SignIn.BeginSSO(c.Context(), p.origin(c)+callbackPath, p.from(c.R))
 	if err != nil {
 		return p.enter(c, "", next, err, web.Form{}, "")
 	}
@@ -90,7 +90,7 @@ func (p *pages) finishSSO(c *web.Call) error {
 	kept, _ := url.ParseQuery(p.cookie(c.R, flowCookie)) // a damaged one has no flow, and is refused for that
 	p.setCookie(c, flowCookie, "", 0)
 	session, err := p.SignIn.FinishSSO(c.Context(), signin.Return{
-		Flow: signin.Flow(kept.Get("flow")), Callback: p.origin(c.R) + callbackPath, State: c.Query("state"), Code: c.Query("code"), From: p.from(c.R),
+		Flow: signin.Flow(kept.Get("flow")), Callback: p.origin(c) + callbackPath, State: c.Query("state"), Code: c.Query("code"), From: p.from(c.R),
 	})
 	return p.enter(c, session, kept.Get("next"), err, web.Form{}, "")
 }

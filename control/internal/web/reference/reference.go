@@ -28,14 +28,10 @@ type page struct {
 func Mount(site *web.Site, document *huma.OpenAPI, publicURL string) {
 	view := web.NewView[page](site.Area(files, nil), "reference")
 	schemas := schemas{document.Components.Schemas}
-	whole := page{Groups: groupsOf(document, schemas), Origin: publicURL, Problem: schemas.fields(schemas.Map()["ErrorModel"], nil)}
+	whole := page{Groups: groupsOf(document, schemas), Problem: schemas.fields(schemas.Map()["ErrorModel"], nil)}
 	show := func(c *web.Call, title string, g *group) error {
 		p := whole
-		if p.Group = g; p.Origin == "" && c.R.TLS != nil {
-			p.Origin = "https://" + c.R.Host
-		} else if p.Origin == "" {
-			p.Origin = "http://" + c.R.Host
-		}
+		p.Group, p.Origin = g, c.Origin(publicURL)
 		return view.Page(c, title, p)
 	}
 	site.Handle("GET /reference", web.Everyone, func(c *web.Call) error { return show(c, "API reference", nil) })
