@@ -44,7 +44,7 @@ func (b *bench) overload(ctx context.Context, sys *system) error {
 			if err := errors.Join(p.stop(), sys.startPoP(ctx, serverCore, p)); err != nil {
 				return err
 			}
-			if err := p.await(ctx, func() error { return ready(ctx, p.admin) }); err != nil {
+			if err := p.awaitReady(ctx); err != nil {
 				return err
 			}
 			if err := b.underStrain(ctx, p, load, c.name, c.strain); err != nil {

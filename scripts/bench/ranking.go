@@ -54,7 +54,7 @@ func (b *bench) hitRate(ctx context.Context, sys *system, size, links int) error
 	if err := errors.Join(p.stop(), sys.control.stop(), sys.startPoP(ctx, bothCores, p)); err != nil {
 		return err
 	}
-	if err := p.await(ctx, func() error { return ready(ctx, p.admin) }); err != nil {
+	if err := p.awaitReady(ctx); err != nil {
 		return err
 	}
 	held, err := scrape(ctx, p.admin)

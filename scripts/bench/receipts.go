@@ -103,7 +103,7 @@ func (s *system) keepPoPs(ctx context.Context, n int, flags []string) error {
 		}
 	}
 	for _, p := range s.pops {
-		if err := p.await(ctx, func() error { return ready(ctx, p.admin) }); err != nil {
+		if err := p.awaitReady(ctx); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -18,11 +19,7 @@ func (b *bench) start(ctx context.Context, sys *system) (err error) {
 			return err
 		}
 		b.report.add("new PoP: start to holding every link, s", time.Since(began).Seconds(), atMost(10))
-		held, err := scrape(ctx, p.admin)
-		if entries := int(held["edgehop_pop_entries"]); err != nil || entries != b.Links {
-			return fmt.Errorf("the PoP holds %d links (%v)", entries, err) //nolint:errorlint // err may be nil
-		}
-		if err := p.stop(); err != nil {
+		if err := errors.Join(p.wantEntries(ctx, b.Links), p.stop()); err != nil {
 			return err
 		}
 	}

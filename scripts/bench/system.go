@@ -81,6 +81,19 @@ type pop struct {
 	flags         []string
 }
 
+func (p *pop) awaitReady(ctx context.Context) error {
+	return p.await(ctx, func() error { return ready(ctx, p.admin) })
+}
+
+// wantEntries fails unless the PoP holds exactly n links.
+func (p *pop) wantEntries(ctx context.Context, n int) error {
+	held, err := scrape(ctx, p.admin)
+	if got := int(held["edgehop_pop_entries"]); err == nil && got != n {
+		err = fmt.Errorf("the PoP holds %d links, not %d", got, n)
+	}
+	return err
+}
+
 func (s *system) invite(ctx context.Context, name string) (token string, err error) {
 	invitation, err := call[struct{ Token string }](ctx, s, http.MethodPost, "/v1/pops", fmt.Sprintf(`{"name":%q}`, name))
 	if err != nil {
@@ -108,7 +121,7 @@ func (s *system) addPoP(ctx context.Context, on cores, name string, flags ...str
 	if err := s.startPoP(ctx, on, p); err != nil {
 		return nil, err
 	}
-	return p, p.await(ctx, func() error { return ready(ctx, p.admin) })
+	return p, p.awaitReady(ctx)
 }
 
 // startPoP leaves the visitor limit on, but above what one address can send.

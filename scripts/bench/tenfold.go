@@ -114,10 +114,7 @@ func (b *bench) buildAndLoad(ctx context.Context, sys *system, links int) (*pop,
 		return nil, err
 	}
 	b.report.add("tenfold: a new PoP's start to holding every link, s", time.Since(began).Seconds(), target{})
-	if held, err := scrape(ctx, p.admin); err != nil || int(held["edgehop_pop_entries"]) != links {
-		return nil, errors.Join(fmt.Errorf("the PoP holds %.0f links", held["edgehop_pop_entries"]), err)
-	}
-	return p, nil
+	return p, p.wantEntries(ctx, links)
 }
 
 // sampleHeld visits links of every age, and returns the share that were hits. Each must lead to its destination.
