@@ -59,7 +59,7 @@ func (r *Record) Guarded(now int64) bool {
 }
 
 // CopyFrom makes r a copy of src that shares no bytes with it. It reuses r's
-// buffer, so a long-lived r allocates nothing.
+// buffers, so a long-lived r allocates nothing.
 func (r *Record) CopyFrom(src *Record) {
 	destination, behaviour := r.Destination[:0], r.Behaviour[:0]
 	*r = *src

@@ -13,9 +13,9 @@ import (
 const HeartbeatInterval = time.Second
 
 // Position names a prefix of the change log: the first Seq changes, as they
-// stood during Term. Each start of the control plane draws a new term, which
-// is how a PoP notices that a restore has rewritten the log. The zero Position
-// belongs to no history.
+// stood during Term. Each start of the control plane, and each new leader, draws
+// a new term, which is how a PoP notices that a restore has rewritten the log.
+// The zero Position belongs to no history.
 type Position struct {
 	Term uint64 `cbor:"1,keyasint"`
 	Seq  uint64 `cbor:"2,keyasint"`
@@ -74,7 +74,7 @@ func (m Mark) SignedBy(key ed25519.PublicKey) bool {
 	return verify(key, markContext, binary.BigEndian.AppendUint64(nil, m.Counter), m.Signature)
 }
 
-// Hash is a snapshot's SHA-256, and its name.
+// Hash is the SHA-256 of a snapshot, an asset or a module, and its name.
 type Hash [32]byte
 
 // String abbreviates h, for people and file names.

@@ -7,7 +7,7 @@ type Miss struct {
 	Key string `cbor:"1,keyasint"`
 }
 
-// Verdict is the kind of a MissReply.
+// Verdict is the kind of a MissReply or a ReportReply.
 type Verdict uint8
 
 // A PoP treats a verdict that it does not know as Unavailable.
@@ -28,17 +28,17 @@ type MissReply struct {
 	Domains uint64 `cbor:"4,keyasint,omitempty"`
 }
 
-// ChunkSize is the most bytes of a snapshot in one Chunk, before compression.
+// ChunkSize is the most bytes of a file in one Chunk, before compression.
 // It keeps an incompressible chunk under the NATS payload limit of 1 MiB.
 const ChunkSize = 512 << 10
 
-// ChunkRequest asks for up to ChunkSize bytes of a snapshot.
+// ChunkRequest asks for up to ChunkSize bytes of a snapshot or, on TopicAsset, of an asset.
 type ChunkRequest struct {
 	Hash   Hash  `cbor:"1,keyasint"`
 	Offset int64 `cbor:"2,keyasint"`
 }
 
-// Chunk answers a ChunkRequest. It is empty if the snapshot is no longer offered.
+// Chunk answers a ChunkRequest. It is empty if the file is no longer offered.
 type Chunk struct {
 	Zstd []byte `cbor:"1,keyasint,omitempty"`
 }
