@@ -43,6 +43,10 @@ type table[V comparable] struct {
 }
 
 func (t *table[V]) add(value V) (isNew bool) {
+	if n := len(t.column); n > 0 && t.values[t.column[n-1]] == value { // most columns seldom change
+		t.column = append(t.column, t.column[n-1])
+		return false
+	}
 	at, known := t.index[value]
 	if !known {
 		if t.index == nil {

@@ -68,6 +68,7 @@ func (c *command) Run(ctx context.Context) error {
 		fmt.Printf("PoP %s is listening on %s\n", token.PoP, addresses)
 	}
 	edge.ReserveProcessor()
+	program.RelaxTimers()
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(c.gcPercent())
 	}

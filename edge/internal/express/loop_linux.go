@@ -54,7 +54,10 @@ type call struct {
 
 func newLoop(g *group) (*loop, error) {
 	epoll, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
-	return &loop{group: g, epoll: epoll, watched: map[int]*socket{}, in: make([]byte, (maxEvents+maxAccepts)*maxRequest), message: newMessage()}, err
+	return &loop{
+		group: g, epoll: epoll, watched: map[int]*socket{}, pacer: newPacer(),
+		in: make([]byte, (maxEvents+maxAccepts)*maxRequest), message: newMessage(),
+	}, err
 }
 
 func (l *loop) watch(fd int, events uint32) error {

@@ -13,7 +13,7 @@ const (
 	// with interrupts: waking for each costs more than answering it. A few visitors never wait.
 	crowd      = 32
 	window     = 8 * time.Millisecond
-	gatherTime = 500 * time.Microsecond
+	gatherTime = 550 * time.Microsecond
 )
 
 // pacer decides what a loop does between rounds.
@@ -21,6 +21,13 @@ type pacer struct {
 	began   time.Time // the window
 	callers int
 	crowded bool
+	nap     unix.Timespec
+}
+
+// newPacer allows for how late the kernel may wake the loop.
+func newPacer() pacer {
+	slack, _ := unix.PrctlRetInt(unix.PR_GET_TIMERSLACK, 0, 0, 0, 0) // 0 if it fails
+	return pacer{nap: unix.NsecToTimespec(max(gatherTime.Nanoseconds()-int64(slack), 1))}
 }
 
 func (p *pacer) rest(round []call, now time.Time) {
@@ -37,6 +44,6 @@ func (p *pacer) rest(round []call, now time.Time) {
 		}
 	}
 	if p.crowded && len(round) < crowd {
-		_ = unix.Nanosleep(new(unix.NsecToTimespec(gatherTime.Nanoseconds())), nil) // time.Sleep would go through the scheduler
+		_ = unix.Nanosleep(&p.nap, nil) // time.Sleep would go through the scheduler
 	}
 }

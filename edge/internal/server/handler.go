@@ -16,6 +16,7 @@ import (
 	"github.com/edgehop/edgehop/edge/internal/express"
 	"github.com/edgehop/edgehop/edge/internal/resolver"
 	"github.com/edgehop/edgehop/edge/internal/visitor"
+	"github.com/edgehop/edgehop/shared/forwarded"
 	"github.com/edgehop/edgehop/shared/wire"
 	"github.com/edgehop/edgehop/wasm/abi"
 )
@@ -36,7 +37,7 @@ type Config struct {
 	// Listeners is how many servers share the handler, and so the process's files.
 	Listeners int
 	Profiler  *visitor.Profiler
-	Proxies   visitor.Proxies
+	Proxies   forwarded.Proxies
 	// CountryHeader, if not empty, is believed from Proxies.
 	CountryHeader string
 	Metrics       prometheus.Registerer

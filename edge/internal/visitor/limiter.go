@@ -1,3 +1,4 @@
+// Package visitor works out what kind of visitor a request is from, and whether they have sent too many.
 package visitor
 
 import (

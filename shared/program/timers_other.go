@@ -1,0 +1,6 @@
+//go:build !linux
+
+package program
+
+// RelaxTimers does nothing on this system.
+func RelaxTimers() {}
