@@ -128,6 +128,7 @@ func (s *serveCommand) Run(ctx context.Context) (err error) {
 		config.Local, config.BaseURL = local, cmp.Or(s.BaseURL, "http://"+program.Dialable(b.edge))
 	}
 	config.Started = b.print
+	program.RelaxTimers()
 	return control.Run(ctx, config)
 }
 
