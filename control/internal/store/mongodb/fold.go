@@ -11,6 +11,9 @@ import (
 	"github.com/edgehop/edgehop/control/internal/store"
 )
 
+// largeDetail is the size from which a rollup is written by itself, as overwriteStep of them must fit in a document.
+const largeDetail = 16 << 10
+
 type foldHead struct{ Folded uint64 }
 
 const foldHeads kind[foldHead] = "fold"
@@ -39,9 +42,9 @@ type place struct {
 	period rollup.Period
 }
 
-func (p place) filter() bson.D {
-	return bson.D{is("link", p.link), is("slot", p.period.Slot), is("day", p.period.Day)}
-}
+func (p place) filter() bson.D { return append(doc("link", p.link), inPeriod(p.period)...) }
+
+func inPeriod(p rollup.Period) bson.D { return bson.D{is("slot", p.Slot), is("day", p.Day)} }
 
 // foldTx implements store.RollupTx. It writes only when it ends.
 type foldTx struct {
@@ -49,7 +52,9 @@ type foldTx struct {
 	head *foldHead
 	// stored has what has been read, with nil where there was nothing.
 	stored, put map[place]*rollupDoc
-	added       map[uint64]totalDoc
+	// found has the rollups that were there, in the order in which they came.
+	found []*rollupDoc
+	added map[uint64]totalDoc
 }
 
 func beginFold(t *transaction, head *foldHead) *foldTx {
@@ -61,9 +66,9 @@ func (t *foldTx) Expect(ids []uint64, periods []rollup.Period) error {
 		for _, id := range ids {
 			t.stored[place{id, period}] = nil
 		}
-		q := query{from: rollups, filter: bson.D{is("slot", period.Slot), is("day", period.Day)}}
+		q := query{from: rollups, filter: inPeriod(period)}
 		err := eachOf(t.findSent, q, "link", ids, func(d *rollupDoc) error {
-			t.stored[place{d.Link, period}] = d
+			t.stored[place{d.Link, period}], t.found = d, append(t.found, d)
 			return nil
 		})
 		if err != nil {
@@ -105,8 +110,25 @@ func (t *foldTx) AddTotal(link uint64, total store.Total, heat rollup.Heat) erro
 	return nil
 }
 
-// finish inserts whatever it knows to be new, which costs the server far less than a replacement.
+// finish inserts whatever it knows to be new, and overwrites whatever it has read.
+// Either costs the server far less than a replacement.
 func (t *foldTx) finish() error {
+	t.writeRollups()
+	return t.writeTotals()
+}
+
+func (t *foldTx) writeRollups() {
+	changed := map[rollup.Period][]*rollupDoc{}
+	for _, old := range t.found {
+		at := place{old.Link, old.period()}
+		if d := t.put[at]; d != nil && len(d.Detail) < largeDetail {
+			d.ID, changed[at.period] = old.ID, append(changed[at.period], d)
+			delete(t.put, at)
+		}
+	}
+	for period, docs := range changed {
+		overwrite(t.transaction, rollups, inPeriod(period), "link", docs, func(d *rollupDoc) uint64 { return d.Link })
+	}
 	for at, d := range t.put {
 		if old, known := t.stored[at]; known && old == nil {
 			t.add(rollups, insertion(d))
@@ -114,11 +136,16 @@ func (t *foldTx) finish() error {
 			t.add(rollups, replacement(at.filter(), d))
 		}
 	}
+}
+
+func (t *foldTx) writeTotals() error {
+	var changed []totalDoc
 	err := eachOf(t.findSent, query{from: totals}, "_id", slices.Collect(maps.Keys(t.added)), func(old *totalDoc) error {
-		t.add(totals, replacement(doc("_id", old.Link), old.plus(t.added[old.Link])))
+		changed = append(changed, old.plus(t.added[old.Link]))
 		delete(t.added, old.Link)
 		return nil
 	})
+	overwrite(t.transaction, totals, nil, "_id", changed, func(d totalDoc) uint64 { return d.Link })
 	for _, d := range t.added {
 		t.add(totals, insertion(d))
 	}

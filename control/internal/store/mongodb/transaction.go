@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
@@ -12,8 +13,12 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 )
 
-// flushStep is how many writes go in one command, which must end within commandTimeout.
-const flushStep = 2000
+const (
+	// flushStep is how many documents are written by one command, which must end within commandTimeout.
+	flushStep = 2000
+	// overwriteStep is how many share a statement. The server searches their list for each of them.
+	overwriteStep = 100
+)
 
 // transaction holds its writes back until their collection is read, or it ends. So the methods
 // that write cannot fail.
@@ -101,6 +106,29 @@ func (t *transaction) deleteWhere(c collection, filter bson.D) error {
 		t.send(c, mongo.NewDeleteManyModel().SetFilter(filter))
 	}
 	return t.failure
+}
+
+// overwrite acts at once. It replaces documents that the transaction has read, many to a statement,
+// as the server takes longer to plan one than to write a document. Among those that match filter, each is
+// told by its number in field, and must keep its ID and its shard key.
+//
+// Documents are read shard by shard. If they are still in that order, most statements reach only one.
+func overwrite[T any](t *transaction, c collection, filter bson.D, field string, documents []T, numberOf func(T) uint64) {
+	var models []mongo.WriteModel
+	for some := range slices.Chunk(documents, overwriteStep) {
+		numbers := make([]uint64, len(some))
+		for i, d := range some {
+			numbers[i] = numberOf(d)
+		}
+		own := doc("$arrayElemAt", bson.A{doc("$literal", some), doc("$indexOfArray", bson.A{numbers, "$" + field})})
+		models = append(models, mongo.NewUpdateManyModel().SetFilter(append(bson.D{among(field, numbers)}, filter...)).SetUpdate(bson.A{doc("$replaceWith", own)}))
+	}
+	// Mixed, the statements of a command keep several shards at work.
+	rand.Shuffle(len(models), func(i, j int) { models[i], models[j] = models[j], models[i] })
+	for some := range slices.Chunk(models, flushStep/overwriteStep) {
+		t.writes++
+		t.send(c, some...)
+	}
 }
 
 // find is the finder that sees the transaction's own writes.

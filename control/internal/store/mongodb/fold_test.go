@@ -1,0 +1,95 @@
+package mongodb
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/edgehop/edgehop/control/internal/rollup"
+	"github.com/edgehop/edgehop/control/internal/store"
+	"github.com/edgehop/edgehop/shared/click"
+)
+
+// countApart gives each link, in each period, clicks that no other has.
+func countApart(tx store.RollupTx, ids []uint64, periods []rollup.Period) error {
+	err := tx.Expect(ids, periods)
+	for _, id := range ids {
+		for _, p := range periods {
+			r, readErr := tx.Rollup(id, p)
+			if readErr != nil {
+				return readErr
+			}
+			r.Add(&click.Click{Referrer: fmt.Sprint("$", id, p)}, "lis")
+			r.Bots += id
+			err = errors.Join(err, tx.PutRollup(id, p, r))
+		}
+		err = errors.Join(err, tx.AddTotal(id, store.Total{Counts: rollup.Counts{People: 1, Bots: id}, First: rollup.Quarter(id)}, 1))
+	}
+	return err
+}
+
+func TestLinksThatAreClickedAgainShareStatementsAndKeepTheirOwnCounts(t *testing.T) {
+	const clicked = flushStep + overwriteStep + 1
+	ctx, w, quarter := t.Context(), tapped(t, newDatabase(t)), rollup.Period{Day: 1, Slot: 3}
+	ids, periods := make([]uint64, clicked), []rollup.Period{quarter, quarter.Whole()}
+	for i := range ids {
+		ids[i] = uint64(i)
+	}
+	fold := func(periods ...rollup.Period) error {
+		return w.clicks.Fold(ctx, 0, 0, func(tx store.RollupTx) error { return countApart(tx, ids, periods) })
+	}
+	earlier := rollup.Period{Day: 1, Slot: 2}
+	ok(t, fold(append(periods, earlier)...))
+	statements := 0
+	for _, command := range w.during(t, func() error { return fold(periods...) }) {
+		if updates, found := command.Lookup("updates").ArrayOK(); found {
+			statements += len(must(updates.Values())(t))
+		}
+	}
+	equal(t, "statements", statements, 3*(clicked/overwriteStep+1))
+
+	seen := 0
+	ok(t, w.clicks.AllRollups(ctx, func(id uint64, p rollup.Period, got *rollup.Rollup) error {
+		want, folds := new(rollup.Rollup), 2
+		if seen++; p == earlier {
+			folds = 1
+		}
+		for range folds {
+			want.Add(&click.Click{Referrer: fmt.Sprint("$", id, p)}, "lis")
+			want.Bots += id
+		}
+		equal(t, "counts", got.Counts, want.Counts)
+		equal(t, "detail", got.AppendDetail(nil), want.AppendDetail(nil))
+		return nil
+	}))
+	ok(t, w.clicks.AllTotals(ctx, func(id uint64, got store.Total, heat rollup.Heat) error {
+		seen++
+		equal(t, "a total", got, store.Total{Counts: rollup.Counts{People: 2, Bots: 2 * id}, First: rollup.Quarter(id)})
+		equal(t, "its heat", heat, 2)
+		return nil
+	}))
+	equal(t, "rollups and totals", seen, 4*clicked)
+}
+
+func TestRollupsThatWouldNotFitInOneStatementAreStillWritten(t *testing.T) {
+	_, clicks := node(t, newDatabase(t), 1)
+	day, large, ids := rollup.Period{Day: 1}.Whole(), new(rollup.Rollup), make([]uint64, overwriteStep)
+	for i := range 200 {
+		large.Add(&click.Click{Destination: fmt.Sprint(i, strings.Repeat("x", 1000))}, "lis")
+	}
+	equal(t, "whether they exceed a document", len(ids)*len(large.AppendDetail(nil)) > 16<<20, true)
+	for i := range ids {
+		ids[i] = uint64(i)
+	}
+	for large.Bots = 1; large.Bots <= 2; large.Bots++ {
+		ok(t, clicks.Fold(t.Context(), 0, 0, func(tx store.RollupTx) error {
+			err := tx.Expect(ids, []rollup.Period{day})
+			for _, id := range ids {
+				err = errors.Join(err, tx.PutRollup(id, day, large))
+			}
+			return err
+		}))
+	}
+	equal(t, "bots", must(clicks.Sum(t.Context(), 7, rollup.Block{First: day, Last: day}))(t).Bots, 2)
+}
