@@ -14,19 +14,32 @@ import (
 	"github.com/edgehop/edgehop/shared/wire"
 )
 
-// Expect reads those that are not known yet, with one query for each list.
+// fewExpected covers the creation of one link.
+const fewExpected = 4
+
+// Expect postpones a small write that has company, so that one round trip serves the whole group.
 func (t *tx) Expect(keys []string, ids []uint64) error {
+	if n := len(keys) + len(ids); !t.mayPostpone || n == 0 || n > fewExpected {
+		return t.load(keys, ids)
+	}
+	t.expectedKeys, t.expectedIDs, t.postponed = append(t.expectedKeys, keys...), append(t.expectedIDs, ids...), true
+	return errPostponed
+}
+
+// load reads those that are not known yet, with one query for each list.
+func (t *tx) load(keys []string, ids []uint64) error {
+	keys, ids = slices.Concat(keys, t.expectedKeys), slices.Concat(ids, t.expectedIDs)
+	t.expectedKeys, t.expectedIDs = nil, nil
 	var sought []key
 	var foundKeys []string
 	var foundIDs []uint64
-	keys = slices.DeleteFunc(slices.Clone(keys), func(name string) bool {
+	keys = slices.DeleteFunc(keys, func(name string) bool {
 		_, known := t.names[name]
 		return known || t.absent.Name(name)
 	})
 	for _, name := range keys {
 		sought = append(sought, nameKey(exactName, name))
 	}
-	ids = slices.Clone(ids)
 	err := eachOf(t.findSent, query{from: names}, "find", sought, func(d *nameDoc) error {
 		t.names[d.name()], foundKeys, ids = d.Link, append(foundKeys, d.name()), append(ids, d.Link)
 		return nil
@@ -43,7 +56,7 @@ func (t *tx) Expect(keys []string, ids []uint64) error {
 }
 
 func (t *tx) Link(id uint64) (*store.Link, error) {
-	if err := t.Expect(nil, []uint64{id}); err != nil {
+	if err := t.load(nil, []uint64{id}); err != nil {
 		return nil, err
 	}
 	if l := t.links[id]; l != nil {
@@ -54,7 +67,7 @@ func (t *tx) Link(id uint64) (*store.Link, error) {
 
 func (t *tx) LinkByName(name string) (*store.Link, error) {
 	if !t.absent.Name(name) {
-		if err := t.Expect([]string{name}, nil); err != nil {
+		if err := t.load([]string{name}, nil); err != nil {
 			return nil, err
 		}
 	}

@@ -59,6 +59,9 @@ type tx struct {
 	links  map[uint64]*store.Link
 	names  map[string]uint64
 	absent store.Absent
+	// expectedKeys and expectedIDs are those of postponed writes. The next read by key takes them along.
+	expectedKeys []string
+	expectedIDs  []uint64
 	// written has the links that have changed since they were last sent, and whether each is new.
 	written map[uint64]bool
 	tags    map[key]*tagCount

@@ -30,6 +30,8 @@ type transaction struct {
 	writes int
 	// failure is the database's first error, after which it has dropped the transaction.
 	failure error
+	// mayPostpone lets the running job give way to others, so that they can share a read. postponed says that it has.
+	mayPostpone, postponed bool
 }
 
 // batch is the writes to one collection. They are sent in no order, which lets the shards

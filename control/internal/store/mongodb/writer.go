@@ -19,9 +19,11 @@ import (
 const (
 	// maxQueued bounds the writes that wait. Further callers block.
 	maxQueued = 4096
-	// A transaction takes in more writes until it is groupTime old, or has groupWrites documents.
-	groupTime   = 50 * time.Millisecond
-	groupWrites = 4000
+	// A transaction takes in more writes until it is groupTime old, has groupWrites
+	// documents, or has postponed groupPostponed writes.
+	groupTime      = 50 * time.Millisecond
+	groupWrites    = 4000
+	groupPostponed = 128
 	// The server keeps no queue for a document, so a node that finds the head taken asks again within
 	// retryPause. One that has just had it stands back for up to half of that.
 	retryPause = 8 * time.Millisecond
@@ -49,6 +51,8 @@ type job[T any] struct {
 	done chan error
 	// refusal is what fn returned, if that was an error of its own.
 	refusal error
+	// eager is set once fn has spoiled a transaction by being postponed.
+	eager bool
 }
 
 // writer commits this node's writes on one head, of type H. Those that wait at the same time share a transaction.
@@ -165,8 +169,9 @@ func hasCode(err error, code int) bool {
 }
 
 var (
-	errSpoiled = errors.New("a write of the group failed half-way")
-	errUnknown = errors.New("the commit may or may not have happened")
+	errSpoiled   = errors.New("a write of the group failed half-way")
+	errPostponed = errors.New("the write will be run again, later in its group")
+	errUnknown   = errors.New("the commit may or may not have happened")
 )
 
 func (w *writer[H, T]) attempt(ctx context.Context, group *[]*job[T], open bool) (err error) {
@@ -215,25 +220,50 @@ func (w *writer[H, T]) attempt(ctx context.Context, group *[]*job[T], open bool)
 	return nil
 }
 
-// run calls each job. One that fails after it has changed something is answered, and leaves the group.
+// run calls each job, and then again those that were postponed. Their callers all wait at once, so any order will do.
 func (w *writer[H, T]) run(t *transaction, state T, head *H, group *[]*job[T], open bool) error {
 	began := time.Now()
+	var postponed []*job[T]
 	for i := 0; i < len(*group); i++ { //nolint:intrange // the group grows
-		j, writes, was := (*group)[i], t.writes, *head
-		j.refusal = j.fn(state)
-		if t.failure != nil {
-			return t.failure
+		j := (*group)[i]
+		t.mayPostpone = !j.eager && (len(*group) > 1 || open && len(w.jobs) > 0)
+		if err := w.call(t, state, head, group, j); err != nil {
+			return err
 		}
-		if j.refusal != nil && (t.writes != writes || !reflect.DeepEqual(*head, was)) {
-			j.done <- j.refusal
-			*group = slices.Delete(*group, i, i+1)
-			return errSpoiled
+		if t.postponed {
+			postponed = append(postponed, j)
 		}
-		if open && i == len(*group)-1 && len(w.jobs) > 0 && time.Since(began) < groupTime && t.writes < groupWrites {
+		if open && i == len(*group)-1 && len(w.jobs) > 0 && time.Since(began) < groupTime && t.writes < groupWrites && len(postponed) < groupPostponed {
 			*group = append(*group, <-w.jobs)
 		}
 	}
+	t.mayPostpone = false
+	for _, j := range postponed {
+		if err := w.call(t, state, head, group, j); err != nil {
+			return err
+		}
+	}
 	return nil
+}
+
+// call runs one job. If it fails after it has changed something, it is answered, and leaves the group.
+// Nothing counts of a run that was postponed, whatever it returns.
+func (w *writer[H, T]) call(t *transaction, state T, head *H, group *[]*job[T], j *job[T]) error {
+	writes, was := t.writes, *head
+	t.postponed = false
+	j.refusal = j.fn(state)
+	switch {
+	case t.failure != nil:
+		return t.failure
+	case j.refusal == nil && !t.postponed, t.writes == writes && reflect.DeepEqual(*head, was):
+		return nil
+	case t.postponed:
+		j.eager = true
+	default:
+		j.done <- j.refusal
+		*group = slices.DeleteFunc(*group, func(other *job[T]) bool { return other == j })
+	}
+	return errSpoiled
 }
 
 // conclude commits. Asking again is harmless, and is how a lost answer is learned.
