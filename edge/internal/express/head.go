@@ -19,7 +19,7 @@ func (h Header) breaksLine() bool {
 }
 
 // AnswerWithNoBody is the whole answer, in place of anything in Response. It sends
-// what fasthttp would, and on the loops does so in a third of the time.
+// what fasthttp would, but on the loops it spares the building of a Response.
 func (e *Exchange) AnswerWithNoBody(status int, headers ...Header) {
 	if e.head == nil || slices.ContainsFunc(headers, Header.breaksLine) {
 		e.Response.SetStatusCode(status)
@@ -35,11 +35,10 @@ func (e *Exchange) AnswerWithNoBody(status int, headers ...Header) {
 		h.start = append(append(h.start, ' '), fasthttp.StatusMessage(status)...)
 		h.start = append(fasthttp.AppendHTTPDate(append(h.start, "\r\nDate: "...), e.Time), "\r\nContent-Length: 0\r\n"...)
 	}
-	text := append(h.text[:0], h.start...)
+	h.text = append(h.text[:0], h.start...)
 	for i := range headers {
-		text = append(append(append(append(text, headers[i].Name...), ": "...), headers[i].Value...), "\r\n"...)
+		h.text = append(append(append(append(h.text, headers[i].Name...), ": "...), headers[i].Value...), "\r\n"...)
 	}
-	h.text = text
 }
 
 // head is a response that is written out already, but for its end.
