@@ -118,6 +118,10 @@ func split(url string) (host, rest string, err error) {
 	if host == "" {
 		return "", "", errNoHost
 	}
+	// Dots that were trimmed may have hidden an address, as in "0x7f.1..".
+	if last := host[strings.LastIndexByte(host, '.')+1]; '0' <= last && last <= '9' && strings.HasSuffix(u.Hostname(), ".") {
+		return split(scheme + "://" + host + rest)
+	}
 	return host, rest, nil
 }
 

@@ -24,7 +24,7 @@ func TestEverySpellingOfAHostBlocksEveryOther(t *testing.T) {
 		"xn--bcher-kva.example": {"bücher.example", "BÜCHER.example.", "bu\u0308cher.example", "b%C3%BCcher.example", "XN--BCHER-KVA.example"},
 		"xn--a.example":         {"XN--A.example.", "xn--a.example:8443"},
 		"203.0.113.9": {
-			"3405803785", "0xCB007109", "0313.0.0161.011", "203.28937", "0xcb.0.0x71.9", "203.0.113.9.", "203.0.113.9:81", "[::ffff:203.0.113.9]", "[0:0:0:0:0:FFFF:cb00:7109]:81",
+			"3405803785", "0xCB007109", "0313.0.0161.011", "203.28937", "0xcb.0.0x71.9", "203.0.113.9.", "0xcb.0.0x71.9..", "203.0.113.9:81", "[::ffff:203.0.113.9]", "[0:0:0:0:0:FFFF:cb00:7109]:81",
 		},
 		"[2001:db8::1]": {"[2001:DB8:0:0:0:0:0:0001]", "[2001:db8::1]:81"},
 	} {

@@ -32,6 +32,9 @@ const stepsGlobal, slicesGlobal, sizeGlobal = 0, 1, 2
 
 // metered returns the rewritten module. wazero still has to validate it.
 func metered(module []byte) ([]byte, error) {
+	if !sizesFit(module) {
+		return nil, errMalformed
+	}
 	in := &reader{data: module}
 	out, m, hasGlobals := slices.Clone(in.take(headerSize)), new(meter), false
 	emit := func(id byte, body []byte) { out = appendSized(append(out, id), body) }
@@ -62,7 +65,7 @@ func (m *meter) rewrite(id byte, section *reader) []byte {
 	switch id {
 	case typeSection:
 		m.types = count
-		return extended(1, 0x60, 0, 0) // () -> ()
+		return extended(1, functionType, 0, 0) // () -> ()
 	case importSection:
 		m.countImports(section, count)
 	case functionSection:

@@ -64,6 +64,18 @@ func TestAModuleCannotReachItsOwnMeter(t *testing.T) {
 	}
 }
 
+// withoutCustomSections spares wazero the only part whose sizes metering does not check.
+func withoutCustomSections(module []byte) []byte {
+	in := &reader{data: module}
+	out := slices.Clone(in.take(headerSize))
+	for len(in.data) > 0 {
+		if id, section := in.byte(), in.part(); id != customSection {
+			out = appendSized(append(out, id), section.data)
+		}
+	}
+	return out
+}
+
 // A valid module must stay valid, unless it is refused.
 func FuzzMetered(f *testing.F) {
 	f.Add(deciding(opLoop, noResult, opI32Const, 1, opBranchTable, 1, 0, 1, opEnd))
@@ -75,7 +87,7 @@ func FuzzMetered(f *testing.F) {
 		}
 		r := wazero.NewRuntimeWithConfig(t.Context(), wazero.NewRuntimeConfigInterpreter())
 		defer r.Close(t.Context())
-		if compiled, err := r.CompileModule(t.Context(), module); err != nil || len(compiled.ExportedMemories()) == 0 || len(compiled.ExportedFunctions()) == 0 {
+		if compiled, err := r.CompileModule(t.Context(), withoutCustomSections(module)); err != nil || len(compiled.ExportedMemories()) == 0 || len(compiled.ExportedFunctions()) == 0 {
 			return
 		}
 		if _, err := r.CompileModule(t.Context(), rewritten); err != nil {

@@ -1,15 +1,22 @@
 package sandbox
 
-import "bytes"
+import (
+	"bytes"
+	"math"
+)
 
 // headerSize is that of a module's magic number and version.
 const headerSize = 8
 
-// The sections that are rewritten, by their IDs.
+// The sections that are read, by their IDs.
 const (
 	customSection, typeSection, importSection, functionSection = 0, 1, 2, 3
-	globalSection, exportSection, codeSection                  = 6, 7, 10
+	globalSection, exportSection, startSection, elementSection = 6, 7, 8, 9
+	codeSection, dataSection, dataCountSection                 = 10, 11, 12
 )
+
+// functionType begins each item of the type section.
+const functionType = 0x60
 
 // The instructions that rewriting looks for or writes.
 const (
@@ -76,11 +83,13 @@ func (r *reader) skip(next ...byte) (found bool) {
 // part takes something that begins with its size.
 func (r *reader) part() *reader { return &reader{data: r.take(r.number())} }
 
-// locals passes over those that a function's body begins with.
-func (r *reader) locals() {
+// locals passes over those that a function's body begins with, and counts them.
+func (r *reader) locals() (n uint64) {
 	for groups := r.number(); groups > 0 && !r.failed; groups-- {
-		r.numbers(2)
+		n += min(r.number(), math.MaxUint32)
+		r.number()
 	}
+	return n
 }
 
 func (r *reader) numbers(count uint64) {
