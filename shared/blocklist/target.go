@@ -52,6 +52,9 @@ func NewEntry(url string) (Entry, error) {
 	if err != nil {
 		return Entry{}, err
 	}
+	if len(host) > maxHost { // DNS takes a quarter of that, and its spelling might not be read again
+		return Entry{}, errNoHost
+	}
 	e := Entry{Host: host, Path: spellPath(rest, path.Clean)}
 	// A fragment is dropped, unless that would turn one page into its whole host.
 	if before, _, _ := strings.Cut(e.Path, "#"); before != "" {

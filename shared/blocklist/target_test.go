@@ -41,7 +41,7 @@ func TestEverySpellingOfAHostBlocksEveryOther(t *testing.T) {
 }
 
 func TestAnEntryNeedsAHost(t *testing.T) {
-	for _, url := range []string{"", ".", "https://", "a b.example", "1.2.3.4.5", "[::1", `"link":"https://good.example/"`, strings.Repeat("é", 4*maxHost)} {
+	for _, url := range []string{"", ".", "https://", "a b.example", "1.2.3.4.5", "[::1", `"link":"https://good.example/"`, strings.Repeat("é", 4*maxHost), "ü" + strings.Repeat("n", 2*maxHost)} {
 		if e, err := NewEntry(url); err == nil {
 			t.Errorf("NewEntry(%.80q) = %q", url, e)
 		}
