@@ -94,8 +94,8 @@ func (m *meter) rewrite(id byte, section *reader) []byte {
 // countImports takes only functions: the PoP has nothing else to offer.
 func (m *meter) countImports(section *reader, count uint64) {
 	for ; count > 0 && !section.failed; count-- {
-		section.take(section.number())
-		section.take(section.number())
+		section.part()
+		section.part()
 		kind := section.byte()
 		section.number()
 		section.failed = section.failed || kind != 0
