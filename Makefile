@@ -13,7 +13,7 @@ LENGTH ?= 5m
 CHAOS = $(GO) test -count=1 -v -timeout 0 ./control/e2e/chaos $(TESTFLAGS) -chaos.seed $(SEED) -chaos.length $(LENGTH)
 
 .PHONY: build run test test-cluster chaos chaos-cures lint typecheck wasm check-wasm fuzz bench clean
-.PHONY: demo install dist image check-dist check-monitoring
+.PHONY: demo install dist image check-dist check-monitoring check-vulns
 
 build: ## Write bin/edgehop and bin/edgehop-edge
 	CGO_ENABLED=0 $(GO) build -trimpath -buildvcs=auto -o bin/ ./control/cmd/edgehop ./edge/cmd/edgehop-edge
@@ -43,6 +43,10 @@ check-dist: dist ## Unpack this machine's release, and run it; needs dpkg-deb an
 check-monitoring: ## Test the alert rules and the dashboard's queries; needs promtool and jq
 	scripts/check-monitoring.sh
 
+# "go run" of a version ignores go.mod's toolchain, and govulncheck cannot read a newer Go than its own.
+check-vulns: ## Look for known vulnerabilities in the dependencies and in Go; asks vuln.go.dev
+	GOTOOLCHAIN=$(firstword $(shell $(GO) env GOVERSION)) $(GO) run golang.org/x/vuln/cmd/govulncheck@v1.10.0 $(VULNFLAGS) ./...
+
 test: ## Run the tests; TESTFLAGS=-race adds the race detector
 	$(GO) test $(TESTFLAGS) ./...
 
@@ -58,6 +62,8 @@ chaos: ## Check the promises under the faults that SEED chooses, for at least LE
 chaos-cures: ## Take out each race's cure, or only CURE, and require the checker to notice within LENGTH
 	$(CHAOS) -run 'TestTheCheckerNoticesEachMissingCure/($(CURE))'
 
+# The linter cannot read a newer Go than its own.
+lint: export GOTOOLCHAIN = local
 lint: ## Lint all code, the wasm guest too
 	golangci-lint run ./...
 	GOOS=wasip1 GOARCH=wasm golangci-lint run ./wasm/module/ ./wasm/abi/

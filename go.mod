@@ -2,6 +2,8 @@ module github.com/edgehop/edgehop
 
 go 1.26.0
 
+toolchain go1.27.3
+
 require (
 	al.essio.dev/pkg/shellescape v1.6.1
 	github.com/alecthomas/kong v1.17.0
