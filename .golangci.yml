@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  go: "1.26" # go.mod's language version; the linter would take its toolchain for that
+
 linters:
   default: standard
   enable:
