@@ -127,7 +127,7 @@ func screen(text string) (string, *problem.Error) {
 		if scheme.MatchString(text) && !hostAndPort.MatchString(text) {
 			return "", refuse("the destination's scheme is %.40s:, and only http: and https: are allowed", strings.ToLower(name))
 		}
-		return "", refuse("the destination has no scheme: did you mean https://%s", strings.TrimLeft(text, "/"))
+		return "", refuseSchemeless(text)
 	}
 	authority := strings.TrimLeft(rest, `/\`)
 	if end := strings.IndexAny(authority, `/\?#`); end >= 0 {
@@ -137,6 +137,17 @@ func screen(text string) (string, *problem.Error) {
 		return "", refuse("the destination's host is over %d bytes long", maxAuthority)
 	}
 	return authority, nil
+}
+
+// refuseSchemeless suggests a scheme, if that would make a URL of the text.
+func refuseSchemeless(text string) *problem.Error {
+	guess := "https://" + strings.TrimLeft(text, "/")
+	if authority, refusal := screen(guess); refusal == nil {
+		if _, err := whatwg.Parse("https://" + authority); err == nil {
+			return refuse("the destination has no scheme: did you mean %s", guess)
+		}
+	}
+	return refuse("the destination is not a URL, such as https://example.com/page")
 }
 
 // cleanOrigin returns the "scheme://authority" of a URL that is clean ASCII.

@@ -72,6 +72,7 @@ func TestARefusalNamesItsReason(t *testing.T) {
 		"empty":                               {"", " \n"},
 		"did you mean https://e.example/x":    {"e.example/x", "//e.example/x"},
 		"did you mean https://e.example:81/x": {"e.example:81/x"},
+		"is not a URL":                        {"not a url", "/", "?q=1"},
 		"scheme is javascript:":               {"javascript:alert(1)", " JavaScript://e.example/"},
 		"scheme is data:":                     {"data:text/html,hello"},
 		"user name or password":               {"https://user:password@e.example/", "https://bank.example@e.example/", "https://:p@e.example/"},
