@@ -28,9 +28,11 @@ demo: build ## Start a control plane and three PoPs, with sample links and traff
 install: build ## Copy both executables to PREFIX/bin
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 bin/edgehop bin/edgehop-edge "$(DESTDIR)$(PREFIX)/bin"
+	@GO=$(GO) scripts/packaging/warn-old-go.sh
 
 dist: ## Write a release for PLATFORMS to dist/
 	GO=$(GO) scripts/packaging/dist.sh $(PLATFORMS)
+	@GO=$(GO) scripts/packaging/warn-old-go.sh
 
 image check-dist: PLATFORMS = linux-$(shell $(GO) env GOARCH)
 

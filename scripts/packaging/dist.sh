@@ -58,9 +58,3 @@ if command -v sha256sum >/dev/null; then
 else
   shasum -a 256 edgehop_*
 fi | tee SHA256SUMS
-
-read -r used _ < <("$go" env GOVERSION)
-wanted=$(awk '$1 == "toolchain" { print $2 }' ../go.mod)
-if ! printf '%s\n' "$wanted" "$used" | sort -CV; then
-  echo "$0: built with $used, which may lack the security fixes of $wanted: set GOTOOLCHAIN=auto for a release" >&2
-fi

@@ -100,7 +100,11 @@ func newCheckout(t *testing.T) *checkout {
 		}
 	}
 	c := &checkout{t: t, dir: t.TempDir(), api: newSite(t), visitors: newSite(t)}
-	check(t, os.WriteFile(filepath.Join(c.dir, "Makefile"), []byte(readText(t, moduleRoot, "Makefile")), 0o600))
+	root, err := filepath.Abs(moduleRoot)
+	check(t, err)
+	for _, name := range []string{"Makefile", "go.mod", "scripts"} {
+		check(t, os.Symlink(filepath.Join(root, name), filepath.Join(c.dir, name)))
+	}
 	check(t, os.Symlink(string(binaries), filepath.Join(c.dir, "bin")))
 
 	help := command{path: edgehop, args: []string{"serve", "--help"}}.succeed(t)
