@@ -17,6 +17,7 @@ CHAOS = $(GO) test -count=1 -v -timeout 0 ./control/e2e/chaos $(TESTFLAGS) -chao
 
 build: ## Write bin/edgehop and bin/edgehop-edge
 	CGO_ENABLED=0 $(GO) build -trimpath -buildvcs=auto -o bin/ ./control/cmd/edgehop ./edge/cmd/edgehop-edge
+	@GO=$(GO) scripts/packaging/warn-old-go.sh
 
 run: build ## Start a whole system in ./data
 	@bin/edgehop serve
@@ -28,7 +29,6 @@ demo: build ## Start a control plane and three PoPs, with sample links and traff
 install: build ## Copy both executables to PREFIX/bin
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 bin/edgehop bin/edgehop-edge "$(DESTDIR)$(PREFIX)/bin"
-	@GO=$(GO) scripts/packaging/warn-old-go.sh
 
 dist: ## Write a release for PLATFORMS to dist/
 	GO=$(GO) scripts/packaging/dist.sh $(PLATFORMS)
