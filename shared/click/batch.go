@@ -20,12 +20,14 @@ import (
 
 const (
 	version = 1
-	// MaxName is the most bytes in a referrer, a country or any part of an Agent.
+	// MaxName is the most bytes in any text of a Click.
 	MaxName = 253
 	// maxNumber keeps IDs and counts within what databases store.
 	maxNumber = 1 << 53
 	// keyEnd follows each key. No key has a control character in it.
 	keyEnd = "\n"
+	// VisitorBytes is the size of a Click's Visitor.
+	VisitorBytes = 6
 )
 
 // Agent is what made a request. An empty field is not known.
@@ -34,6 +36,8 @@ type Agent struct {
 	Device  string `cbor:"2,keyasint,omitempty"`
 	OS      string `cbor:"3,keyasint,omitempty"`
 	Browser string `cbor:"4,keyasint,omitempty"`
+	// App is the app whose built-in browser it is, such as Instagram.
+	App string `cbor:"5,keyasint,omitempty"`
 }
 
 // Click is one redirect.
@@ -47,6 +51,29 @@ type Click struct {
 	Country  string // ISO 3166-1 alpha-2
 	// Destination is the Label of the one that was chosen, for a link with rules.
 	Destination string
+	// City and Region are English names, such as Porto and Norte.
+	City   string
+	Region string
+	// These three are from the visit's query, or else from the destination's.
+	UTMSource   string
+	UTMMedium   string
+	UTMCampaign string
+	// QR is true if the visit came from scanning one of Edgehop's QR codes.
+	QR bool
+	// Visitor is the same for one address and browser during one UTC day. It holds
+	// 48 bits, and 0 is not known.
+	Visitor uint64
+}
+
+type place struct {
+	City   string `cbor:"1,keyasint,omitempty"`
+	Region string `cbor:"2,keyasint,omitempty"`
+}
+
+type campaign struct {
+	Source string `cbor:"1,keyasint,omitempty"`
+	Medium string `cbor:"2,keyasint,omitempty"`
+	Name   string `cbor:"3,keyasint,omitempty"`
 }
 
 // AppendLabel appends what a destination is counted under: itself or, if it is too
@@ -86,9 +113,15 @@ type columns struct {
 	Referrer []uint16 `cbor:"12,keyasint"`
 	Country  []uint16 `cbor:"13,keyasint"`
 
-	// These two are left out if no click has a destination.
-	Destinations []string `cbor:"15,keyasint,omitempty"`
-	Destination  []uint16 `cbor:"16,keyasint,omitempty"`
+	// The rest are left out if no click has a value for them.
+	Destinations []string   `cbor:"15,keyasint,omitempty"`
+	Destination  []uint16   `cbor:"16,keyasint,omitempty"`
+	Places       []place    `cbor:"17,keyasint,omitempty"`
+	Place        []uint16   `cbor:"18,keyasint,omitempty"`
+	Campaigns    []campaign `cbor:"19,keyasint,omitempty"`
+	Campaign     []uint16   `cbor:"20,keyasint,omitempty"`
+	QR           []byte     `cbor:"21,keyasint,omitempty"` // a bit for each click, lowest first
+	Visitors     []byte     `cbor:"22,keyasint,omitempty"` // VisitorBytes for each click, lowest first
 }
 
 // Batch is a decoded batch.
@@ -121,13 +154,7 @@ func Decode(data []byte) (*Batch, error) {
 	}
 	b.Header = b.c.Header
 	b.keys = strings.SplitN(b.c.Keys, keyEnd, len(b.c.IDs)+2)
-	if len(b.c.Owners) == 0 {
-		b.c.Owners = make([]uint64, len(b.c.IDs))
-	}
-	if len(b.c.Destinations) == 0 {
-		b.c.Destinations = []string{""}
-		b.c.Destination = make([]uint16, len(b.c.Time))
-	}
+	b.c.fillAbsent()
 	if err := b.check(); err != nil {
 		return nil, fmt.Errorf("the batch is malformed: %w", err)
 	}
@@ -135,6 +162,31 @@ func Decode(data []byte) (*Batch, error) {
 		b.c.Time[i] += b.c.Time[i-1]
 	}
 	return b, nil
+}
+
+// fillAbsent gives empty values to the columns that were left out.
+func (c *columns) fillAbsent() {
+	if len(c.Owners) == 0 {
+		c.Owners = make([]uint64, len(c.IDs))
+	}
+	if len(c.Destinations) == 0 {
+		c.Destinations = []string{""}
+		c.Destination = make([]uint16, len(c.Time))
+	}
+	if len(c.Places) == 0 {
+		c.Places = []place{{}}
+		c.Place = make([]uint16, len(c.Time))
+	}
+	if len(c.Campaigns) == 0 {
+		c.Campaigns = []campaign{{}}
+		c.Campaign = make([]uint16, len(c.Time))
+	}
+	if len(c.QR) == 0 {
+		c.QR = make([]byte, (len(c.Time)+7)/8)
+	}
+	if len(c.Visitors) == 0 {
+		c.Visitors = make([]byte, len(c.Time)*VisitorBytes)
+	}
 }
 
 func (b *Batch) check() error {
@@ -152,10 +204,14 @@ func (b *Batch) check() error {
 	case len(c.Owners) != len(c.IDs) || len(b.keys) != len(c.IDs)+1 || slices.ContainsFunc(b.keys, func(key string) bool { return len(key) > poplink.MaxSpelling }):
 		return errors.New("its keys or owners do not match its links")
 	case !indexes(c.Link, len(c.IDs)) || !indexes(c.Agent, len(c.Agents)) || !indexes(c.Referrer, len(c.Referrers)) || !indexes(c.Country, len(c.Countries)),
-		!indexes(c.Destination, len(c.Destinations)):
+		!indexes(c.Destination, len(c.Destinations)) || !indexes(c.Place, len(c.Places)) || !indexes(c.Campaign, len(c.Campaigns)):
 		return errors.New("a column does not match its table")
+	case len(c.QR) != (len(c.Time)+7)/8 || len(c.Visitors) != len(c.Time)*VisitorBytes:
+		return errors.New("its QR marks or visitors do not match its clicks")
 	case slices.ContainsFunc(c.Referrers, long) || slices.ContainsFunc(c.Countries, long) || slices.ContainsFunc(c.Destinations, long) ||
-		slices.ContainsFunc(c.Agents, func(a Agent) bool { return long(a.Device) || long(a.OS) || long(a.Browser) }):
+		slices.ContainsFunc(c.Agents, func(a Agent) bool { return long(a.Device) || long(a.OS) || long(a.Browser) || long(a.App) }) ||
+		slices.ContainsFunc(c.Places, func(p place) bool { return long(p.City) || long(p.Region) }) ||
+		slices.ContainsFunc(c.Campaigns, func(u campaign) bool { return long(u.Source) || long(u.Medium) || long(u.Name) }):
 		return fmt.Errorf("a name has over %d bytes", MaxName)
 	default:
 		return nil
@@ -168,10 +224,16 @@ func (b *Batch) Len() int { return len(b.c.Time) }
 // At returns click i.
 func (b *Batch) At(i int) Click {
 	c := &b.c
+	where := &c.Places[c.Place[i]]
+	utm := &c.Campaigns[c.Campaign[i]]
+	var visitor [8]byte
+	copy(visitor[:VisitorBytes], c.Visitors[i*VisitorBytes:])
 	return Click{
 		Time: c.Time[i], Link: c.IDs[c.Link[i]], Owner: c.Owners[c.Link[i]],
 		Agent: c.Agents[c.Agent[i]], Referrer: c.Referrers[c.Referrer[i]], Country: c.Countries[c.Country[i]],
-		Destination: c.Destinations[c.Destination[i]],
+		Destination: c.Destinations[c.Destination[i]], City: where.City, Region: where.Region,
+		UTMSource: utm.Source, UTMMedium: utm.Medium, UTMCampaign: utm.Name,
+		QR: c.QR[i/8]>>(i%8)&1 == 1, Visitor: binary.LittleEndian.Uint64(visitor[:]),
 	}
 }
 

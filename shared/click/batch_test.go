@@ -67,7 +67,10 @@ func TestClicksComeBackAsTheyWereAdded(t *testing.T) {
 		return Click{
 			Time: rapid.Int64().Draw(t, "time"), Link: rapid.Uint64Max(maxNumber).Draw(t, "link"), Referrer: name.Draw(t, "referrer"), Country: name.Draw(t, "country"),
 			Destination: name.Draw(t, "destination"),
-			Agent:       Agent{rapid.Bool().Draw(t, "bot"), name.Draw(t, "device"), name.Draw(t, "os"), name.Draw(t, "browser")},
+			Agent:       Agent{rapid.Bool().Draw(t, "bot"), name.Draw(t, "device"), name.Draw(t, "os"), name.Draw(t, "browser"), name.Draw(t, "app")},
+			City:        name.Draw(t, "city"), Region: name.Draw(t, "region"),
+			UTMSource: name.Draw(t, "source"), UTMMedium: name.Draw(t, "medium"), UTMCampaign: name.Draw(t, "campaign"),
+			QR: rapid.Bool().Draw(t, "qr"), Visitor: rapid.Uint64Max(1<<48-1).Draw(t, "visitor"),
 		}
 	}))
 	property.Check(t, func(t *rapid.T) {
@@ -87,12 +90,27 @@ func TestOwnersDoNotLeakIntoABuildersNextBatch(t *testing.T) {
 	}
 }
 
+// named is a click with one name in every text.
+func named(name string) Click {
+	return Click{
+		Agent: Agent{false, name, name, name, name}, Referrer: name, Country: name, Destination: name,
+		City: name, Region: name, UTMSource: name, UTMMedium: name, UTMCampaign: name,
+	}
+}
+
 func TestAFullBatchFitsAndIsReadable(t *testing.T) {
 	var b Builder
 	for _, size := range []struct{ name, key int }{{0, 0}, {5, 7}, {0, poplink.MaxSpelling}, {2 * MaxName, poplink.MaxSpelling}} {
 		for i := 0; !b.Full(); i++ {
 			name := fmt.Sprintf("%05d%*s", i, size.name, "")[:size.name]
-			b.Add(&Click{Time: int64(i%2) << 62, Link: maxNumber - uint64(i), Owner: maxNumber, Agent: Agent{true, name, name, name}, Referrer: name, Country: name}, make([]byte, size.key))
+			c := named(name)
+			c.Time = int64(i%2) << 62
+			c.Link = maxNumber - uint64(i)
+			c.Owner = maxNumber
+			c.Bot = true
+			c.QR = true
+			c.Visitor = 1
+			b.Add(&c, make([]byte, size.key))
 		}
 		data := b.Finish(frozenHeader)
 		if _, err := Decode(data); err != nil || len(data) >= MaxBytes {
@@ -102,10 +120,7 @@ func TestAFullBatchFitsAndIsReadable(t *testing.T) {
 }
 
 func TestNamesAreMendedAndCut(t *testing.T) {
-	all := func(name string) Click {
-		return Click{Agent: Agent{false, name, name, name}, Referrer: name, Country: name}
-	}
-	wantBatch(t, encode(frozenHeader, all("a\xffb"), all(strings.Repeat("é", MaxName))), frozenHeader, all("ab"), all(strings.Repeat("é", MaxName/2)))
+	wantBatch(t, encode(frozenHeader, named("a\xffb"), named(strings.Repeat("é", MaxName))), frozenHeader, named("ab"), named(strings.Repeat("é", MaxName/2)))
 }
 
 func TestDamageAnywhereIsNoticed(t *testing.T) {
@@ -123,7 +138,7 @@ func TestDecodeSaysWhyItRefusesABatch(t *testing.T) {
 	for body, says := range map[string]string{
 		"\x02\xa0": "version 2", "\x01\xa1": "decode", "\x01\xa0": "out of range",
 		"\x01\xa2\x02\x01\x04\x81\x07": "keys", "\x01\xa2\x02\x01\x09\x81\x07": "column",
-		"\x01\xa2\x02\x01\x0e\x81\x07": "owners",
+		"\x01\xa2\x02\x01\x0e\x81\x07": "owners", "\x01\xa2\x02\x01\x16\x41\x07": "visitors",
 	} {
 		if _, err := Decode(sealed(body)); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("%q gave %v, want %q", body, err, says)

@@ -19,6 +19,8 @@ const (
 	// The most that CBOR spends on a number, and on an index or a short length.
 	numberBytes = 9
 	indexBytes  = 3
+	// clickBytes is the most that a click adds to the columns: a time, seven indexes, a visitor and a QR mark.
+	clickBytes = numberBytes + 7*indexBytes + VisitorBytes + 1
 )
 
 // Builder collects clicks into batches. The zero Builder is empty. Once it has
@@ -30,6 +32,10 @@ type Builder struct {
 	referrers    table[string]
 	countries    table[string]
 	destinations table[string]
+	places       table[place]
+	campaigns    table[campaign]
+	qr           []byte
+	visitors     []byte
 	keys         []byte
 	owners       []uint64
 	last         int64
@@ -61,6 +67,14 @@ func (t *table[V]) add(value V) (isNew bool) {
 	return !known
 }
 
+// dropIfEmpty leaves the column out of the batch if no click has a value in it.
+func (t *table[V]) dropIfEmpty() {
+	var empty V
+	if len(t.values) == 1 && t.values[0] == empty {
+		t.reset()
+	}
+}
+
 func (t *table[V]) reset() {
 	t.column = t.column[:0]
 	t.values = t.values[:0]
@@ -73,7 +87,7 @@ func (t *table[V]) reset() {
 func (b *Builder) Add(c *Click, key []byte) {
 	b.times = append(b.times, c.Time-b.last)
 	b.last = c.Time
-	b.bytes += numberBytes + 5*indexBytes
+	b.bytes += clickBytes
 	if b.links.add(c.Link) {
 		b.keys = append(append(b.keys, key...), keyEnd...)
 		b.owners = append(b.owners, c.Owner)
@@ -82,7 +96,7 @@ func (b *Builder) Add(c *Click, key []byte) {
 	if b.agents.add(c.Agent) {
 		a := &b.agents.values[len(b.agents.values)-1]
 		b.bytes += numberBytes
-		b.cleanNames(&a.Device, &a.OS, &a.Browser)
+		b.cleanNames(&a.Device, &a.OS, &a.Browser, &a.App)
 	}
 	if b.referrers.add(c.Referrer) {
 		b.cleanNames(&b.referrers.values[len(b.referrers.values)-1])
@@ -93,6 +107,36 @@ func (b *Builder) Add(c *Click, key []byte) {
 	if b.destinations.add(c.Destination) {
 		b.cleanNames(&b.destinations.values[len(b.destinations.values)-1])
 	}
+	if b.places.add(place{City: c.City, Region: c.Region}) {
+		p := &b.places.values[len(b.places.values)-1]
+		b.bytes += numberBytes
+		b.cleanNames(&p.City, &p.Region)
+	}
+	if b.campaigns.add(campaign{Source: c.UTMSource, Medium: c.UTMMedium, Name: c.UTMCampaign}) {
+		u := &b.campaigns.values[len(b.campaigns.values)-1]
+		b.bytes += numberBytes
+		b.cleanNames(&u.Source, &u.Medium, &u.Name)
+	}
+	b.addQR(c.QR)
+	b.visitors = binary.LittleEndian.AppendUint64(b.visitors, c.Visitor)[:b.Len()*VisitorBytes]
+}
+
+func (b *Builder) addQR(scanned bool) {
+	at := b.Len() - 1
+	if at%8 == 0 {
+		b.qr = append(b.qr, 0)
+	}
+	if scanned {
+		b.qr[at/8] |= 1 << (at % 8)
+	}
+}
+
+// unlessZero returns nothing in place of a column of zeros.
+func unlessZero[V byte | uint64](column []V) []V {
+	if slices.ContainsFunc(column, func(value V) bool { return value != 0 }) {
+		return column
+	}
+	return nil
 }
 
 func (b *Builder) cleanNames(names ...*string) {
@@ -110,17 +154,16 @@ func (b *Builder) Full() bool { return b.Len() == MaxClicks || b.bytes >= fullBy
 
 // Finish encodes the batch, and empties the builder.
 func (b *Builder) Finish(h Header) []byte {
-	if !slices.ContainsFunc(b.owners, func(owner uint64) bool { return owner != 0 }) {
-		b.owners = b.owners[:0]
-	}
-	if slices.Equal(b.destinations.values, []string{""}) {
-		b.destinations.reset()
-	}
+	b.destinations.dropIfEmpty()
+	b.places.dropIfEmpty()
+	b.campaigns.dropIfEmpty()
 	body, err := cbor.Marshal(&columns{
-		Header: h, IDs: b.links.values, Owners: b.owners, Keys: strings.ToValidUTF8(string(b.keys), ""),
+		Header: h, IDs: b.links.values, Owners: unlessZero(b.owners), Keys: strings.ToValidUTF8(string(b.keys), ""),
 		Agents: b.agents.values, Referrers: b.referrers.values, Countries: b.countries.values,
 		Time: b.times, Link: b.links.column, Agent: b.agents.column, Referrer: b.referrers.column, Country: b.countries.column,
 		Destinations: b.destinations.values, Destination: b.destinations.column,
+		Places: b.places.values, Place: b.places.column, Campaigns: b.campaigns.values, Campaign: b.campaigns.column,
+		QR: unlessZero(b.qr), Visitors: unlessZero(b.visitors),
 	})
 	if err != nil {
 		panic(err) // numbers and strings always encode
@@ -135,6 +178,10 @@ func (b *Builder) Finish(h Header) []byte {
 	b.referrers.reset()
 	b.countries.reset()
 	b.destinations.reset()
+	b.places.reset()
+	b.campaigns.reset()
+	b.qr = b.qr[:0]
+	b.visitors = b.visitors[:0]
 
 	data := append(append(make([]byte, 0, 1+len(body)+crc32.Size), version), body...)
 	return binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
