@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -87,28 +86,4 @@ type LogFlags struct {
 // Logger returns the configured logger.
 func (f LogFlags) Logger() *slog.Logger {
 	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: f.LogLevel}))
-}
-
-// Listen binds the TCP address that a flag gave, and names the flag if it cannot.
-// Keep-alive probes are off: the servers' idle timeouts do that job, without
-// four system calls for each connection.
-func Listen(ctx context.Context, flag, address string) (net.Listener, error) {
-	config := net.ListenConfig{KeepAlive: -1}
-	config.SetMultipathTCP(false)
-	l, err := config.Listen(ctx, "tcp", address)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("cannot listen on %s: address already in use; choose another with %s", address, flag)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", flag, err)
-	}
-	return l, nil
-}
-
-// Dialable returns an address at which this machine reaches a listener.
-func Dialable(address net.Addr) string {
-	if tcp, ok := address.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
-		return fmt.Sprintf("127.0.0.1:%d", tcp.Port)
-	}
-	return address.String()
 }
