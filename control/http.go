@@ -88,7 +88,7 @@ func (p *plane) mountMetrics(context.Context) error {
 		case !known || !strings.EqualFold(scheme, "Bearer"):
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			api.WriteProblem(w, http.StatusUnauthorized, `send "Authorization: Bearer KEY" with the key of an admin or a read-only account, or read /metrics on "serve --admin-listen", which needs none`)
-		case !actor.SeesAll():
+		case !actor.Watches():
 			api.WriteProblem(w, http.StatusForbidden, "the metrics are for admins and read-only accounts")
 		default:
 			metrics.ServeHTTP(w, r)

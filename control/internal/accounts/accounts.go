@@ -101,16 +101,13 @@ func (s *Service) Profile(id store.Account) store.Profile {
 	return s.profiles[id]
 }
 
-// Find returns an account by its name, in any letter case. To a member, no other
-// account exists.
+// Find returns an account by its name, in any letter case. To a member or an editor, no other account exists.
 func (s *Service) Find(actor access.Actor, name string) (store.Profile, error) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	id, ok := s.byName[strings.ToLower(name)]
-	if !ok || !actor.Sees(id) {
+	p, found := s.named(name)
+	if !found || p.IsTeam() || p.ID != actor.ID && !actor.Watches() {
 		return store.Profile{}, problem.New(problem.NotFound, "there is no account named %.100q", name)
 	}
-	return s.profiles[id], nil
+	return p, nil
 }
 
 // List returns every account, by name.
@@ -182,8 +179,8 @@ func (s *Service) put(ctx context.Context, actor access.Actor, action string, be
 	switch {
 	case !actor.IsAdmin():
 		return p, problem.New(problem.Forbidden, "only an admin may change accounts")
-	case !slices.Contains([]store.Role{store.RoleAdmin, store.RoleMember, store.RoleReadOnly}, p.Role):
-		return p, problem.New(problem.InvalidRequest, "the role is %.40q, and must be admin, member or read-only", p.Role).In("role")
+	case !slices.Contains([]store.Role{store.RoleAdmin, store.RoleEditor, store.RoleMember, store.RoleReadOnly}, p.Role):
+		return p, problem.New(problem.InvalidRequest, "the role is %.40q, and must be admin, editor, member or read-only", p.Role).In("role")
 	case p.CreateRate < 0 || p.CreateRate > maxCreateRate:
 		return p, problem.New(problem.InvalidRequest, "the create rate must be from 0 to %d", maxCreateRate).In("createRate")
 	case p.ID == store.Admin && (p.Suspended || p.Role != store.RoleAdmin):

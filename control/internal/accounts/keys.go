@@ -34,7 +34,7 @@ func (s *Service) Authenticate(secret string) (access.Actor, bool) {
 	defer s.mu.RUnlock()
 	key, ok := s.bySecret[string(hash)]
 	if p := s.profiles[key.Account]; ok && !p.Suspended {
-		return access.Actor{Profile: p, Key: key.ID, Maker: key.ID}, true
+		return access.Actor{Profile: p, Key: key.ID, Maker: key.ID, Scopes: key.Scopes}, true
 	}
 	return access.Actor{}, false
 }
@@ -70,7 +70,7 @@ func (d *directory) rememberKey(k store.Key) {
 
 // AddKey makes a key. Its secret cannot be had again.
 func (s *Service) AddKey(ctx context.Context, actor access.Actor, account store.Account, name string) (key store.Key, secret string, err error) {
-	if !actor.Changes(account) {
+	if !actor.ManagesKeys(account) {
 		return key, "", problem.New(problem.Forbidden, "this account may not make that key")
 	}
 	name = strings.TrimSpace(plaintext.StripBidi(name))

@@ -88,7 +88,7 @@ func (s *Service) RevokeKeyAlone(ctx context.Context, actor access.Actor, accoun
 }
 
 func (s *Service) changeKey(ctx context.Context, actor access.Actor, account store.Account, id string, change func(store.Key) error) error {
-	if !actor.Changes(account) {
+	if !actor.ManagesKeys(account) {
 		return problem.New(problem.Forbidden, "this account may not revoke that key")
 	}
 	return s.Section.Change(ctx, func() error {

@@ -13,7 +13,7 @@ import (
 
 // AccountSettings are the fields to set. Those left out stay as they are.
 type AccountSettings struct {
-	Role       *string `json:"role,omitempty" enum:"admin,member,read-only" doc:"A new account is a member by default."`
+	Role       *string `json:"role,omitempty" enum:"admin,editor,member,read-only" doc:"A new account is a member by default."`
 	CreateRate *int    `json:"createRate,omitempty" doc:"Links a second, in place of the server's --create-rate. 0 goes back to that."`
 	Suspended  *bool   `json:"suspended,omitempty" doc:"Its keys stop working. Its links go on."`
 }
@@ -27,7 +27,7 @@ type NewAccount struct {
 // Account owns links.
 type Account struct {
 	Name       string    `json:"name"`
-	Role       string    `json:"role" enum:"admin,member,read-only"`
+	Role       string    `json:"role" enum:"admin,editor,member,read-only"`
 	CreateRate int       `json:"createRate"`
 	Suspended  bool      `json:"suspended"`
 	CreatedAt  time.Time `json:"createdAt"`

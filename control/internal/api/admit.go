@@ -15,6 +15,7 @@ import (
 
 	"github.com/edgehop/edgehop/control/internal/accounts/access"
 	"github.com/edgehop/edgehop/control/internal/api/budget"
+	"github.com/edgehop/edgehop/control/internal/store"
 )
 
 // audience is the roles that may call a route. The use cases then keep a member to what is their own.
@@ -22,16 +23,25 @@ type audience string
 
 const (
 	everyone audience = "every account"
-	writers  audience = "admins and members"
+	writers  audience = "admins, editors and members"
 	watchers audience = "admins and read-only accounts"
 	admins   audience = "admins"
 
 	audienceKey = "audience"
+	scopesKey   = "scopes"
 )
+
+// needs opens an operation to keys that have one of some scopes. Without it, every scoped key is refused.
+func needs(anyOf ...store.Scope) option {
+	return func(op *huma.Operation) {
+		op.Metadata[scopesKey] = anyOf
+		op.Description += " A scoped key needs " + access.JoinScopes(anyOf, " or ") + "."
+	}
+}
 
 // admits takes a route that names no audience for the admins'.
 func (who audience) admits(a access.Actor) bool {
-	return who == everyone || who == writers && a.Writes() || who == watchers && a.SeesAll() || a.IsAdmin()
+	return who == everyone || who == writers && a.Writes() || who == watchers && a.Watches() || a.IsAdmin()
 }
 
 type actorKey struct{}
@@ -56,6 +66,11 @@ func (s *server) admit(ctx huma.Context, next func(huma.Context)) {
 	if !strings.EqualFold(scheme, "Bearer") || !known {
 		ctx.SetHeader("WWW-Authenticate", "Bearer")
 		refuse(http.StatusUnauthorized, `the API key is missing, wrong or revoked, or its account is suspended: send "Authorization: Bearer KEY"; the first key is in the data folder's admin.key`)
+		return
+	}
+	scopes, _ := ctx.Operation().Metadata[scopesKey].([]store.Scope)
+	if err := actor.CheckScope(scopes...); err != nil {
+		refuse(http.StatusForbidden, err.Error())
 		return
 	}
 	if who, _ := ctx.Operation().Metadata[audienceKey].(audience); !who.admits(actor) {

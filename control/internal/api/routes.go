@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/edgehop/edgehop/control/internal/accounts/access"
 	"github.com/edgehop/edgehop/control/internal/api/budget"
 	"github.com/edgehop/edgehop/control/internal/fleet/modules"
 	"github.com/edgehop/edgehop/control/internal/links/qr"
@@ -51,38 +52,38 @@ func route[In, Out any](s *server, tag string, e endpoint, handle func(context.C
 }
 
 func (s *server) mountLinks() {
-	route(s, "Links", endpoint{"createLink", http.MethodPost, "/v1/urls", "Create a link", writers}, s.createLink, status(http.StatusCreated))
-	route(s, "Links", endpoint{"shorten", http.MethodPost, "/api/v1/shorten", "Create a link (the same as POST /v1/urls)", writers}, s.createLink, status(http.StatusCreated))
-	route(s, "Links", endpoint{"createLinks", http.MethodPost, "/v1/bulk/urls", "Create up to 1,000 links", writers}, s.createLinks, inLane(budget.Bulk), func(op *huma.Operation) {
+	route(s, "Links", endpoint{"createLink", http.MethodPost, "/v1/urls", "Create a link", writers}, s.createLink, needs(access.LinksCreate), status(http.StatusCreated))
+	route(s, "Links", endpoint{"shorten", http.MethodPost, "/api/v1/shorten", "Create a link (the same as POST /v1/urls)", writers}, s.createLink, needs(access.LinksCreate), status(http.StatusCreated))
+	route(s, "Links", endpoint{"createLinks", http.MethodPost, "/v1/bulk/urls", "Create up to 1,000 links", writers}, s.createLinks, needs(access.LinksCreate), inLane(budget.Bulk), func(op *huma.Operation) {
 		op.MaxBodyBytes = maxBulkBody
 		op.SkipValidateBody = true // each item is judged by itself
 	})
-	route(s, "Links", endpoint{"listLinks", http.MethodGet, "/v1/urls", "List and search links", everyone}, s.listLinks)
-	route(s, "Links", endpoint{"listTags", http.MethodGet, "/v1/tags", "List the tags in use, up to 1,000", everyone}, s.listTags)
-	route(s, "Links", endpoint{"getLink", http.MethodGet, "/v1/urls/{code}", "Get a link, dead or alive", everyone}, s.getLink, inLane(budget.Small))
-	route(s, "Links", endpoint{"editLink", http.MethodPatch, "/v1/urls/{code}", "Edit a link", writers}, s.editLink)
-	route(s, "Links", endpoint{"deleteLink", http.MethodDelete, "/v1/urls/{code}", "Delete a link", writers}, s.deleteLink)
+	route(s, "Links", endpoint{"listLinks", http.MethodGet, "/v1/urls", "List and search links", everyone}, s.listLinks, needs(access.LinksRead))
+	route(s, "Links", endpoint{"listTags", http.MethodGet, "/v1/tags", "List the tags in use, up to 1,000", everyone}, s.listTags, needs(access.LinksRead))
+	route(s, "Links", endpoint{"getLink", http.MethodGet, "/v1/urls/{code}", "Get a link, dead or alive", everyone}, s.getLink, needs(access.LinksRead), inLane(budget.Small))
+	route(s, "Links", endpoint{"editLink", http.MethodPatch, "/v1/urls/{code}", "Edit a link", writers}, s.editLink, needs(access.LinksWrite))
+	route(s, "Links", endpoint{"deleteLink", http.MethodDelete, "/v1/urls/{code}", "Delete a link", writers}, s.deleteLink, needs(access.LinksWrite))
 	route(s, "Links", endpoint{"getQRCode", http.MethodGet, "/v1/urls/{code}/qr", "Draw a link's short URL as a QR code", everyone},
-		s.getQRCode, answers(binaryContent(qr.PNG.MediaType(), qr.SVG.MediaType())))
+		s.getQRCode, needs(access.LinksRead), answers(binaryContent(qr.PNG.MediaType(), qr.SVG.MediaType())))
 
-	route(s, "Domains", endpoint{"listDomains", http.MethodGet, "/v1/domains", "List the short domains and their aliases", everyone}, s.listDomains)
+	route(s, "Domains", endpoint{"listDomains", http.MethodGet, "/v1/domains", "List the short domains and their aliases", everyone}, s.listDomains, needs(access.Scopes()...))
 	route(s, "Domains", endpoint{"addDomain", http.MethodPost, "/v1/domains", "Add a short domain, or an alias of one", admins}, s.addDomain, status(http.StatusCreated))
 	route(s, "Domains", endpoint{"editDomain", http.MethodPatch, "/v1/domains/{domain}", "Set where a domain's root and unknown codes lead", admins}, s.editDomain)
 	route(s, "Domains", endpoint{"removeDomain", http.MethodDelete, "/v1/domains/{domain}", "Remove an alias, or a domain that has no links", admins}, s.removeDomain)
 
-	route(s, "Analytics", endpoint{"getLinkAnalytics", http.MethodGet, "/v1/urls/{code}/analytics", "Sum up a link's clicks", everyone}, s.linkAnalytics)
-	route(s, "Analytics", endpoint{"analytics", http.MethodGet, "/api/v1/analytics/{code}", "Sum up a link's clicks (the same as GET /v1/urls/{code}/analytics)", everyone}, s.linkAnalytics)
-	route(s, "Analytics", endpoint{"getOverview", http.MethodGet, "/v1/analytics", "Sum up the clicks on all the links that you see, and rank those", everyone}, s.overview)
+	route(s, "Analytics", endpoint{"getLinkAnalytics", http.MethodGet, "/v1/urls/{code}/analytics", "Sum up a link's clicks", everyone}, s.linkAnalytics, needs(access.ClicksRead))
+	route(s, "Analytics", endpoint{"analytics", http.MethodGet, "/api/v1/analytics/{code}", "Sum up a link's clicks (the same as GET /v1/urls/{code}/analytics)", everyone}, s.linkAnalytics, needs(access.ClicksRead))
+	route(s, "Analytics", endpoint{"getOverview", http.MethodGet, "/v1/analytics", "Sum up the clicks on all the links that you see, and rank those", everyone}, s.overview, needs(access.ClicksRead))
 
 	schemas := s.api.OpenAPI().Components.Schemas
 	text := &huma.Schema{Type: huma.TypeString}
 	route(s, "Import and export", endpoint{"importLinks", http.MethodPost, "/v1/import", "Make links from another shortener's export, a list of redirects, a spreadsheet, or our own export", writers},
-		s.importLinks, fileBody(transfer.MaxBytes+1), answers(map[string]*huma.MediaType{
+		s.importLinks, needs(access.LinksCreate), fileBody(transfer.MaxBytes+1), answers(map[string]*huma.MediaType{
 			"application/json": {Schema: schemas.Schema(reflect.TypeFor[transfer.Summary](), true, "")},
 			JSONLines:          {Schema: schemas.Schema(reflect.TypeFor[ImportEvent](), true, "")},
 		}))
 	route(s, "Import and export", endpoint{"exportLinks", http.MethodGet, "/v1/export", "Stream every link, oldest first", everyone},
-		s.exportLinks, inLane(budget.Files), answers(map[string]*huma.MediaType{"text/csv": {Schema: text}, JSONLines: {Schema: text}}))
+		s.exportLinks, needs(access.LinksRead), inLane(budget.Files), answers(map[string]*huma.MediaType{"text/csv": {Schema: text}, JSONLines: {Schema: text}}))
 	route(s, "Import and export", endpoint{"backUp", http.MethodPost, "/v1/backup", "Stream a backup of the whole installation, its keys included", admins},
 		s.backUp, inLane(budget.Files), answers(binaryContent(BackupType)))
 
@@ -103,7 +104,7 @@ func (s *server) mountFleet() {
 	route(s, "Modules", endpoint{"pushModule", http.MethodPut, "/v1/module", "Try a module, and send it to PoPs", admins}, s.pushModule, fileBody(modules.MaxBytes))
 	route(s, "Modules", endpoint{"rollBackModule", http.MethodPost, "/v1/module/rollback", "End the canary, or go back to the module before", admins}, s.rollBackModule)
 	route(s, "Modules", endpoint{"resetModule", http.MethodDelete, "/v1/module", "Go back to the built-in module", admins}, s.resetModule)
-	route(s, "Modules", endpoint{"explainLink", http.MethodGet, "/v1/urls/{code}/explain", "Say where a visit would go, and why", everyone}, s.explainLink)
+	route(s, "Modules", endpoint{"explainLink", http.MethodGet, "/v1/urls/{code}/explain", "Say where a visit would go, and why", everyone}, s.explainLink, needs(access.LinksRead))
 
 	route(s, "Certificates", endpoint{"listCertificates", http.MethodGet, "/v1/certificates", "List certificates, their expiry and last error", watchers}, s.listCertificates)
 	route(s, "Certificates", endpoint{"renewCertificates", http.MethodPost, "/v1/certificates/renew", "Order certificates again now, with new keys", admins},
@@ -131,7 +132,7 @@ func (s *server) mountSafety() {
 }
 
 func (s *server) mountAccounts() {
-	route(s, "Accounts", endpoint{"getMe", http.MethodGet, "/v1/me", "Get your own account", everyone}, s.getMe)
+	route(s, "Accounts", endpoint{"getMe", http.MethodGet, "/v1/me", "Get your own account", everyone}, s.getMe, needs(access.Scopes()...))
 	route(s, "Accounts", endpoint{"addAccount", http.MethodPost, "/v1/accounts", "Make an account, with no key yet", admins}, s.addAccount, status(http.StatusCreated))
 	route(s, "Accounts", endpoint{"listAccounts", http.MethodGet, "/v1/accounts", "List accounts", admins}, s.listAccounts)
 	route(s, "Accounts", endpoint{"editAccount", http.MethodPatch, "/v1/accounts/{name}", "Change an account's role or limit, or suspend it", admins}, s.editAccount)

@@ -78,13 +78,13 @@ type Audience string
 const (
 	Public   Audience = "anyone"
 	Everyone Audience = "every account"
-	Writers  Audience = "admins and members"
+	Writers  Audience = "admins, editors and members"
 	Watchers Audience = "admins and read-only accounts"
 	Admins   Audience = "admins"
 )
 
 func (who Audience) admits(a access.Actor) bool {
-	return who == Public || who == Everyone || who == Writers && a.Writes() || who == Watchers && a.SeesAll() || a.IsAdmin()
+	return who == Public || who == Everyone || who == Writers && a.Writes() || who == Watchers && a.Watches() || a.IsAdmin()
 }
 
 // Handler answers a call. If it returns an error it has written nothing, and the error becomes a page.

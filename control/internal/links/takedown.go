@@ -82,7 +82,7 @@ func (s *Service) TakeDownAll(ctx context.Context, actor access.Actor, owner sto
 		var page []link.Link
 		var changed int
 		err := s.config.Store.Write(ctx, func(tx store.Tx) (err error) {
-			page, err = tx.Newest(store.Page{Before: before, Limit: takedownPage, IncludeDeleted: true, Owner: owner})
+			page, err = tx.Newest(store.Page{Before: before, Limit: takedownPage, IncludeDeleted: true, Owners: store.Owners{owner}})
 			changed = 0
 			for i := 0; i < len(page) && err == nil; i++ {
 				if page[i].Takedown.At.IsZero() && page[i].DeletedAt.IsZero() {

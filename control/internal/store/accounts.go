@@ -19,11 +19,17 @@ type Role string
 // The roles.
 const (
 	RoleAdmin    Role = "admin"
+	RoleEditor   Role = "editor"
 	RoleMember   Role = "member"
 	RoleReadOnly Role = "read-only"
+	// RoleTeam marks the profile of a team, which owns links and never acts.
+	RoleTeam Role = "team"
 )
 
-// Profile describes an account. Accounts are never removed, as their links never are.
+// Scope is a part of its account's role that a key is kept to. The names are stored.
+type Scope string
+
+// Profile describes an account or a team. Neither is ever erased, as their links never are.
 type Profile struct {
 	ID   Account
 	Name string
@@ -32,7 +38,12 @@ type Profile struct {
 	CreateRate int
 	Suspended  bool
 	CreatedAt  time.Time
+	// Teams are those that an account is a member of, in order.
+	Teams []Account `cbor:",omitempty"`
 }
+
+// IsTeam reports whether p is a team's.
+func (p Profile) IsTeam() bool { return p.Role == RoleTeam }
 
 // Key is an API key, less its secret.
 type Key struct {
@@ -44,6 +55,10 @@ type Key struct {
 	RevokedAt  time.Time
 	// MadeBy is the ID of the key that made this one, if any did.
 	MadeBy string
+	// Scopes are empty for a key that has its account's whole role.
+	Scopes []Scope `cbor:",omitempty"`
+	// ExpiresAt is zero for a key that lasts.
+	ExpiresAt time.Time `cbor:",omitzero"`
 }
 
 // Profiles are kept by ID. A new store has that of the built-in Admin.

@@ -95,8 +95,8 @@ type Page struct {
 	Oldest         bool
 	Limit          int
 	IncludeDeleted bool
-	// Owner, if not 0, selects one account's.
-	Owner Account
+	// Owners, if there are any, selects theirs.
+	Owners Owners
 	// Domain, if not nil, selects one domain's.
 	Domain *string
 	// Tag, if not empty, selects those that have it, in any letter case.
@@ -120,7 +120,7 @@ type Tx interface {
 	// Insert returns ErrTaken, and leaves the transaction sound, if an alias or a
 	// random code has l's key. folded is empty unless l is an alias.
 	Insert(l *link.Link, folded string) error
-	// Update must leave the link its domain, code, kind, owner and imported clicks.
+	// Update must leave the link its domain, code, kind and imported clicks.
 	Update(l *link.Link) error
 	// UpdateVisits is for a link of which only Visits has changed. It logs no change.
 	UpdateVisits(l *link.Link) error

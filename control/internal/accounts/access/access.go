@@ -3,6 +3,7 @@ package access
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/edgehop/edgehop/control/internal/store"
@@ -18,6 +19,8 @@ type Actor struct {
 	// Maker is the ID of the key that will count as the maker of what the actor makes: the key
 	// that it used, or the one that its session stems from. It is empty if there is none.
 	Maker string
+	// Scopes are those of its key. With none, it has its whole role.
+	Scopes []store.Scope
 }
 
 // DashboardKey stands for a session where the audit log has the ID of a key.
@@ -28,20 +31,50 @@ func Job(name string) Actor {
 	return Actor{Profile: store.Profile{Name: "(" + name + ")", Role: store.RoleAdmin}}
 }
 
-// IsAdmin reports whether a may do anything.
-func (a Actor) IsAdmin() bool { return a.Role == store.RoleAdmin }
+// IsAdmin reports whether a may do anything. An admin's scoped key administers nothing.
+func (a Actor) IsAdmin() bool { return a.Role == store.RoleAdmin && !a.IsScoped() }
 
-// SeesAll reports whether a may read every account's links and analytics.
-func (a Actor) SeesAll() bool { return a.IsAdmin() || a.Role == store.RoleReadOnly }
+// Watches reports whether a may look at the installation itself: its PoPs, modules, certificates and metrics.
+func (a Actor) Watches() bool {
+	return a.IsAdmin() || a.Role == store.RoleReadOnly && !a.IsScoped()
+}
 
-// Sees reports whether a may read what an account owns.
-func (a Actor) Sees(owner store.Account) bool { return a.SeesAll() || a.ID == owner }
+// ChangesAll reports whether a's role reaches every link.
+func (a Actor) ChangesAll() bool { return a.Role == store.RoleAdmin || a.Role == store.RoleEditor }
 
-// Writes reports whether a may change what is its own.
-func (a Actor) Writes() bool { return a.IsAdmin() || a.Role == store.RoleMember }
+// SeesAll reports whether a may read every owner's links and analytics.
+func (a Actor) SeesAll() bool { return a.ChangesAll() || a.Role == store.RoleReadOnly }
 
-// Changes reports whether a may change what an account owns.
-func (a Actor) Changes(owner store.Account) bool { return a.IsAdmin() || a.Writes() && a.ID == owner }
+// Owners selects the links that a sees: its own and its teams', or else everyone's.
+func (a Actor) Owners() store.Owners {
+	if a.SeesAll() {
+		return nil
+	}
+	return append(store.Owners{a.ID}, a.Teams...)
+}
+
+// Sees reports whether a may read what an account or a team owns.
+func (a Actor) Sees(owner store.Account) bool { return a.SeesAll() || a.isOrIsIn(owner) }
+
+func (a Actor) isOrIsIn(owner store.Account) bool {
+	return a.ID == owner || slices.Contains(a.Teams, owner)
+}
+
+// Writes reports whether a's role may change anything.
+func (a Actor) Writes() bool { return a.ChangesAll() || a.Role == store.RoleMember }
+
+// ActsFor reports whether a's role may make, change and receive links as an account or a team.
+func (a Actor) ActsFor(owner store.Account) bool {
+	return a.ChangesAll() || a.Writes() && a.isOrIsIn(owner)
+}
+
+// Changes reports whether a may change the links of an account or a team.
+func (a Actor) Changes(owner store.Account) bool { return a.ActsFor(owner) && a.Has(LinksWrite) }
+
+// ManagesKeys reports whether a may make, list and revoke an account's keys.
+func (a Actor) ManagesKeys(account store.Account) bool {
+	return a.IsAdmin() || a.Writes() && a.ID == account && !a.IsScoped()
+}
 
 // Change is something done to a target. State is the target's JSON form for the
 // audit log, which must hold no secret.

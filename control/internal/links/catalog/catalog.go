@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/clicks/rollup"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/links"
+	"github.com/edgehop/edgehop/control/internal/links/alias"
 	"github.com/edgehop/edgehop/control/internal/links/codes"
 	"github.com/edgehop/edgehop/control/internal/links/domains"
 	"github.com/edgehop/edgehop/control/internal/links/link"
@@ -135,19 +138,17 @@ func (c *Catalog) Get(ctx context.Context, actor access.Actor, ref links.Ref) (*
 
 // Tags returns those of the undeleted links that an actor sees, in order.
 func (c *Catalog) Tags(ctx context.Context, actor access.Actor) ([]string, error) {
-	tags, err := c.config.Store.Tags(ctx, onlyOwner(actor), MaxTags)
-	if err != nil {
-		return nil, fmt.Errorf("list tags: %w", err)
+	var tags []string
+	for _, owner := range actor.Owners().Each() {
+		own, err := c.config.Store.Tags(ctx, owner, MaxTags)
+		if err != nil {
+			return nil, fmt.Errorf("list tags: %w", err)
+		}
+		tags = append(tags, own...)
 	}
-	return tags, nil
-}
-
-// onlyOwner is 0 for an actor who sees every account's links.
-func onlyOwner(actor access.Actor) store.Account {
-	if actor.SeesAll() {
-		return 0
-	}
-	return actor.ID
+	slices.SortStableFunc(tags, func(a, b string) int { return strings.Compare(alias.Fold(a), alias.Fold(b)) })
+	tags = slices.CompactFunc(tags, func(a, b string) bool { return alias.Fold(a) == alias.Fold(b) })
+	return tags[:min(len(tags), MaxTags)], nil
 }
 
 // History returns a page of a link's audit entries, newest first, and the cursor of the next page or "".

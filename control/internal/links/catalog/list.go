@@ -63,16 +63,16 @@ func (c *Catalog) byWords(ctx context.Context, q Query, page store.Page) (found 
 }
 
 func (c *Catalog) filters(actor access.Actor, q Query) (store.Page, error) {
-	page := store.Page{Before: math.MaxUint64, Owner: onlyOwner(actor), Tag: strings.TrimSpace(q.Tag), IncludeDeleted: q.IncludeDeleted}
+	page := store.Page{Before: math.MaxUint64, Owners: actor.Owners(), Tag: strings.TrimSpace(q.Tag), IncludeDeleted: q.IncludeDeleted}
 	if refusal := problem.CheckLine("a tag", page.Tag, 1000); refusal != nil {
 		return page, refusal
 	}
 	if q.Owner != "" {
-		owner, err := c.config.Accounts.Find(actor, q.Owner)
+		owner, err := c.config.Accounts.FindOwner(actor, q.Owner)
 		if err != nil {
 			return page, err
 		}
-		page.Owner = owner.ID
+		page.Owners = store.Owners{owner.ID}
 	}
 	if q.Domain != "" {
 		name, refusal := c.config.Domains.Find(q.Domain)
@@ -87,7 +87,7 @@ func (c *Catalog) filters(actor access.Actor, q Query) (store.Page, error) {
 // walk yields the links of a page that match the text.
 func (c *Catalog) walk(ctx context.Context, text string, page store.Page) (iter.Seq2[*link.Link, error], error) {
 	// The database has no index that pairs a domain with another filter, or that holds the default domain.
-	if text == "" && (page.Domain == nil || *page.Domain != "" && page.Tag == "" && page.Owner == 0) {
+	if text == "" && (page.Domain == nil || *page.Domain != "" && page.Tag == "" && len(page.Owners) == 0) {
 		return store.WalkLinks(ctx, c.config.Store.Newest, page), nil
 	}
 	terms, err := search.NewTerms(text, page)

@@ -79,13 +79,15 @@ func (c *Catalog) leaders(ctx context.Context, text string, page store.Page) ([]
 	defer c.readingLeaders.Unlock()
 	var matches []link.Link
 	for _, read := range []func(context.Context, store.Account, int) ([]link.Link, error){c.config.Stats.Leaders, c.config.Store.MostImported} {
-		links, err := read(ctx, page.Owner, ranked)
-		if err != nil {
-			return nil, err
-		}
-		for i := range links {
-			if terms.Match(&links[i]) {
-				matches = append(matches, withoutText(&links[i]))
+		for _, owner := range page.Owners.Each() {
+			links, err := read(ctx, owner, ranked)
+			if err != nil {
+				return nil, err
+			}
+			for i := range links {
+				if terms.Match(&links[i]) {
+					matches = append(matches, withoutText(&links[i]))
+				}
 			}
 		}
 	}

@@ -109,7 +109,7 @@ type word struct {
 
 func wordsOf(terms Terms) (words []word) {
 	var f filter
-	for _, term := range terms {
+	for _, term := range terms.all {
 		f.add(term)
 	}
 	for at, bits := range f {
@@ -141,8 +141,8 @@ func (bs *blocks) candidates(terms Terms, page store.Page) ([]uint64, error) {
 			return nil, nil
 		}
 	}
-	if len(terms) == 0 {
-		terms = Terms{[]byte(ownerMark)} // a scan needs one, and every line has this
+	if len(terms.all) == 0 {
+		terms.all = allOf{[]byte(ownerMark)} // a scan needs one, and every line has this
 	}
 	var likely []*block
 	words := wordsOf(terms)
@@ -160,7 +160,7 @@ func (bs *blocks) candidates(terms Terms, page store.Page) ([]uint64, error) {
 	found := make([][]uint64, len(shares))
 	for i, share := range shares {
 		readers.Go(func() (err error) {
-			found[i], err = bs.read(share, slices.Clone(terms), r)
+			found[i], err = bs.read(share, Terms{all: slices.Clone(terms.all), owners: terms.owners}, r)
 			return err
 		})
 	}

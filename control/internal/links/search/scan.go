@@ -9,21 +9,22 @@ import (
 // eachLine calls take with the number of each line that matches. It leaps from one
 // place of the first term to the next. A term that a whole block lacks goes first from then on.
 func (t Terms) eachLine(text []byte, take func(line int)) {
-	for i, term := range t {
+	words := t.all
+	for i, term := range words {
 		if index(text, term) < 0 {
-			t[0], t[i] = t[i], t[0]
+			words[0], words[i] = words[i], words[0]
 			return
 		}
 	}
 	for line := 0; ; line++ {
-		at := index(text, t[0])
+		at := index(text, words[0])
 		if at < 0 {
 			return
 		}
 		start := bytes.LastIndexByte(text[:at], lineEnd) + 1
 		end := at + bytes.IndexByte(text[at:], lineEnd)
 		line += bytes.Count(text[:start], []byte{lineEnd})
-		if t[1:].allIn(text[start:end]) {
+		if words[1:].allIn(text[start:end]) && t.owns(text[start:end]) {
 			take(line)
 		}
 		text = text[end+1:]

@@ -6,7 +6,6 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -151,12 +150,7 @@ func (x *Index) Find(ctx context.Context, terms Terms, page store.Page) (found [
 			return nil, err
 		}
 		found = append(found, slices.DeleteFunc(links, func(l link.Link) bool { return !terms.Match(&l) })...)
-		slices.SortFunc(found, func(a, b link.Link) int {
-			if page.Oldest {
-				return cmp.Compare(a.ID, b.ID)
-			}
-			return cmp.Compare(b.ID, a.ID)
-		})
+		slices.SortFunc(found, page.Compare)
 		found = found[:min(len(found), want)]
 		if len(ids) < page.Limit {
 			break

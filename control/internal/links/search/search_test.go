@@ -67,7 +67,7 @@ func (l *library) expect(text string, page store.Page) (ids []uint64) {
 	for _, link := range l.links {
 		whole := strings.ToLower(link.Code + " " + link.Destination + " " + link.Title + " " + strings.Join(link.Tags, "\n") + " " + link.Domain)
 		if !slices.ContainsFunc(strings.Fields(strings.ToLower(text)), func(word string) bool { return !strings.Contains(whole, word) }) &&
-			(page.IncludeDeleted || link.DeletedAt.IsZero()) && (page.Owner == 0 || page.Owner == link.Owner) &&
+			(page.IncludeDeleted || link.DeletedAt.IsZero()) && page.Owners.Has(link.Owner) &&
 			(page.Tag == "" || link.HasTag(page.Tag)) && (page.Domain == nil || *page.Domain == link.Domain) {
 			ids = append(ids, link.ID)
 		}
@@ -112,7 +112,8 @@ func TestASearchFindsExactlyWhatReadingEveryLinkWould(t *testing.T) {
 		for _, text := range []string{"CODE12", "shop", "SALE spring", "überb", "菜", "%", "_r", "n=42", "x", "print blog", "nowhere", "salespring", "ode0"} {
 			page := store.Page{Oldest: l.chance.IntN(2) == 0, IncludeDeleted: l.chance.IntN(2) == 0}
 			matches += l.check(text, page)
-			page.Owner, page.Tag = store.Account(l.chance.IntN(2)), l.pick("", "MAIL", "mai")
+			page.Owners = []store.Owners{nil, {1}, {2, 3}, {3, 1}}[l.chance.IntN(4)]
+			page.Tag = l.pick("", "MAIL", "mai")
 			page.Domain = []*string{nil, new(""), new("a.example")}[l.chance.IntN(3)]
 			matches += l.check(text, page)
 		}

@@ -2,6 +2,7 @@ package search
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -60,23 +61,34 @@ func wordsIn(text string) []string {
 	return strings.Fields(alias.Fold(strings.Join(words, " ")))
 }
 
-// Terms are what a link's line must all hold.
-type Terms [][]byte
+// Terms are what a link's line must hold.
+type Terms struct {
+	all allOf
+	// owners, if there are any, are the ways in which the line may begin.
+	owners [][]byte
+}
+
+// allOf is words that a line must all hold.
+type allOf [][]byte
+
+func ownerWord(owner store.Account) string {
+	return ownerMark + strconv.FormatInt(int64(owner), 10) + ownerMark
+}
 
 // NewTerms asks for each word of a text, anywhere and in any letter case, and for a page's filters.
 func NewTerms(text string, page store.Page) (Terms, error) {
 	words := wordsIn(text)
 	if refusal := problem.CheckLine("a search", strings.Join(words, " "), maxQuery); refusal != nil {
-		return nil, refusal
+		return Terms{}, refusal
 	}
 	if len(words) > maxWords {
-		return nil, problem.New(problem.InvalidRequest, "a search has up to %d words", maxWords)
+		return Terms{}, problem.New(problem.InvalidRequest, "a search has up to %d words", maxWords)
 	}
 	if page.Tag != "" {
 		words = append(words, tagMark+alias.Fold(page.Tag)+tagMark)
 	}
-	if page.Owner != 0 {
-		words = append(words, ownerMark+strconv.FormatInt(int64(page.Owner), 10)+ownerMark)
+	if len(page.Owners) == 1 {
+		words = append(words, ownerWord(page.Owners[0])) // so that a scan can leap to it
 	}
 	if page.Domain != nil {
 		words = append(words, domainMark+*page.Domain+domainMark)
@@ -84,17 +96,27 @@ func NewTerms(text string, page store.Page) (Terms, error) {
 	if !page.IncludeDeleted {
 		words = append(words, undeleted)
 	}
-	terms := make(Terms, len(words))
-	for i, word := range words {
-		terms[i] = []byte(word)
+	var terms Terms
+	for _, word := range words {
+		terms.all = append(terms.all, []byte(word))
+	}
+	for _, owner := range page.Owners {
+		terms.owners = append(terms.owners, []byte(ownerWord(owner)))
 	}
 	return terms, nil
 }
 
 // Match judges a link as it now stands.
-func (t Terms) Match(l *link.Link) bool { return t.allIn(appendLine(nil, l)) }
+func (t Terms) Match(l *link.Link) bool {
+	line := appendLine(nil, l)
+	return t.all.allIn(line) && t.owns(line)
+}
 
-func (t Terms) allIn(line []byte) bool {
+func (t Terms) owns(line []byte) bool {
+	return len(t.owners) == 0 || slices.ContainsFunc(t.owners, func(word []byte) bool { return bytes.HasPrefix(line, word) })
+}
+
+func (t allOf) allIn(line []byte) bool {
 	for _, term := range t {
 		if !bytes.Contains(line, term) {
 			return false

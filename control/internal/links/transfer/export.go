@@ -21,10 +21,7 @@ func (s *Service) Export(ctx context.Context, actor access.Actor, format formats
 	if err != nil {
 		return err
 	}
-	page := store.Page{Oldest: true, Limit: exportPage, IncludeDeleted: true}
-	if !actor.SeesAll() {
-		page.Owner = actor.ID
-	}
+	page := store.Page{Oldest: true, Limit: exportPage, IncludeDeleted: true, Owners: actor.Owners()}
 	described := map[string]bool{}
 	for {
 		found, _, err := store.TakePage(store.WalkLinks(ctx, s.config.Store.Newest, page), (*link.Link).Size, exportPage)

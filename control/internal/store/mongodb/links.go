@@ -84,13 +84,17 @@ func (s *Store) Newest(ctx context.Context, page store.Page) ([]link.Link, error
 	return newest(s.db.reader(ctx), page)
 }
 
-// newest has each shard walk the index of the filter that is likely the narrowest.
 func newest(find finder, page store.Page) ([]link.Link, error) {
+	return store.MergeOwners(page, func(owner store.Account) ([]link.Link, error) { return newestOf(find, owner, page) })
+}
+
+// newestOf has each shard walk the index of the filter that is likely the narrowest.
+func newestOf(find finder, owner store.Account, page store.Page) ([]link.Link, error) {
 	q := paged(links, page.Oldest, page.From, page.Before)
 	missing := doc("$exists", false)
 	q.index = byID
-	if page.Owner != 0 {
-		q.filter = append(q.filter, is("owner", page.Owner))
+	if owner != 0 {
+		q.filter = append(q.filter, is("owner", owner))
 		q.index = byOwner
 	}
 	switch {

@@ -117,7 +117,7 @@ func TestPointReadsReachOneShardAndPagesReadLittle(t *testing.T) {
 		"a page of names":   {func() error { return failure(w.Names(ctx, "Alias2", 3)) }, 1, 2},
 		"the most imported": {func() error { return failure(w.MostImported(ctx, 0, 3)) }, 1, 2},
 		"the newest":        {page(store.Page{}), 1, 2},
-		"an owner's newest": {page(store.Page{Owner: 2}), 1, 2},
+		"an owner's newest": {page(store.Page{Owners: store.Owners{2}}), 1, 2},
 		"a domain's newest": {page(store.Page{Domain: new("a.example")}), 1, 2},
 		"a tag's newest":    {page(store.Page{Tag: "spring"}), 1, 2},
 	} {

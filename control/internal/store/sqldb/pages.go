@@ -15,8 +15,12 @@ func (s *Store) Newest(ctx context.Context, page store.Page) ([]link.Link, error
 	return newest(ctx, s.db, page)
 }
 
-// newest walks the index of the filter that is likely the narrowest. Its text has only a few forms.
 func newest(ctx context.Context, q Reader, page store.Page) ([]link.Link, error) {
+	return store.MergeOwners(page, func(owner store.Account) ([]link.Link, error) { return newestOf(ctx, q, owner, page) })
+}
+
+// newestOf walks the index of the filter that is likely the narrowest. Its text has only a few forms.
+func newestOf(ctx context.Context, q Reader, owner store.Account, page store.Page) ([]link.Link, error) {
 	from := ``
 	id := `id`
 	where := ``
@@ -25,15 +29,15 @@ func newest(ctx context.Context, q Reader, page store.Page) ([]link.Link, error)
 		where = where + condition + ` AND `
 		args = append(args, arg)
 	}
-	owner := `owner = ?`
+	owned := `owner = ?`
 	if page.Tag != "" {
 		from = `JOIN (SELECT folded, link_id, owner AS tag_owner FROM tags) AS tagged ON id = link_id `
 		id = `link_id`
-		owner = `tag_owner = ?`
+		owned = `tag_owner = ?`
 		filter(`{folded} = {?}`, alias.Fold(page.Tag))
 	}
-	if page.Owner != 0 {
-		filter(owner, int64(page.Owner))
+	if owner != 0 {
+		filter(owned, int64(owner))
 	}
 	switch {
 	case page.Domain == nil:

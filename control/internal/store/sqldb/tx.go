@@ -108,8 +108,8 @@ func (t *tx) Update(l *link.Link) error {
 		return err
 	}
 	l.Version = t.seq + 1
-	const update = `UPDATE links SET deleted = ?, destination_hash = ?, dead_at = ?, value = ? WHERE id = ?`
-	if _, err := t.q.Only("links").Exec(t.ctx, update, append(changing(l), l.ID)...); err != nil {
+	const update = `UPDATE links SET deleted = ?, destination_hash = ?, dead_at = ?, value = ?, owner = ? WHERE id = ?`
+	if _, err := t.q.Only("links").Exec(t.ctx, update, append(changing(l), int64(l.Owner), l.ID)...); err != nil {
 		return err
 	}
 	if err := t.tag(l); err != nil {

@@ -63,7 +63,7 @@ func pagesAreFilteredByDomainTagAndOwnerInEitherOrder(s *suite) {
 		"the default":      {store.Page{Domain: new("")}, []uint64{3, 0}},
 		"a tag":            {store.Page{Tag: "sPring"}, []uint64{3, 1, 0}},
 		"a tag, deleted":   {store.Page{Tag: "spring", IncludeDeleted: true, Oldest: true, From: 1}, []uint64{1, 3, 4}},
-		"a tag and owner":  {store.Page{Tag: "spring", Owner: 2}, []uint64{3}},
+		"a tag and owner":  {store.Page{Tag: "spring", Owners: store.Owners{2}}, []uint64{3}},
 		"a tag and domain": {store.Page{Tag: "spring", Domain: new("a.example")}, []uint64{1}},
 	} {
 		c.page.Before = math.MaxUint64

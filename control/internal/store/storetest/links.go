@@ -88,15 +88,24 @@ func linksComeInPagesNewestFirst(s *suite) {
 	oldest.Owner = 2
 	s.insert(generated(30), oldest, deleted, named(10, link.Alias, "promo"))
 	s.delete(deleted, hour(1))
-	for page, want := range map[store.Page][]uint64{
-		{Before: math.MaxUint64, Limit: 2}:                                 {30, 10},
-		{Before: math.MaxUint64, Limit: 2, IncludeDeleted: true}:           {30, 20},
-		{Before: 10, Limit: 2}:                                             {0},
-		{Before: 0, Limit: 2}:                                              nil,
-		{Before: math.MaxUint64, Limit: 1, Owner: 2}:                       {0},
-		{Before: math.MaxUint64, Limit: 2, Owner: 2, IncludeDeleted: true}: {20, 0},
-		{Before: 30, Limit: 2, Owner: store.Admin}:                         {10},
+	const all = math.MaxUint64
+	both := store.Owners{2, store.Admin, 3}
+	for _, c := range []struct {
+		page store.Page
+		want []uint64
+	}{
+		{store.Page{Before: all, Limit: 2}, []uint64{30, 10}},
+		{store.Page{Before: all, Limit: 2, IncludeDeleted: true}, []uint64{30, 20}},
+		{store.Page{Before: 10, Limit: 2}, []uint64{0}},
+		{store.Page{Before: 0, Limit: 2}, nil},
+		{store.Page{Before: all, Limit: 1, Owners: store.Owners{2}}, []uint64{0}},
+		{store.Page{Before: all, Limit: 2, Owners: store.Owners{2}, IncludeDeleted: true}, []uint64{20, 0}},
+		{store.Page{Before: 30, Limit: 2, Owners: store.Owners{store.Admin}}, []uint64{10}},
+		{store.Page{Before: all, Limit: 3, Owners: both, IncludeDeleted: true}, []uint64{30, 20, 10}},
+		{store.Page{Oldest: true, Limit: 2, Owners: both}, []uint64{0, 10}},
 	} {
+		page := c.page
+		want := c.want
 		equal(s, fmt.Sprintf("%+v", page), ids(must(s.Newest(s.t.Context(), page))(s)), want)
 		s.ok(s.write(func(tx store.Tx) error {
 			found, err := tx.Newest(page)
