@@ -19,6 +19,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/accounts/signin"
 	"github.com/edgehop/edgehop/control/internal/api/listener"
 	"github.com/edgehop/edgehop/control/internal/backup"
+	"github.com/edgehop/edgehop/control/internal/clicks/archive"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/cluster/agreement"
 	"github.com/edgehop/edgehop/control/internal/cluster/cache"
@@ -100,6 +101,7 @@ type plane struct {
 	modules      *modules.Service
 	abuse        *abuse.Queue
 	stats        *stats.Service
+	archive      *archive.Archive
 	transfer     *transfer.Service
 	backup       *backup.Service
 	webhooks     *webhooks.Service

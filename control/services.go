@@ -187,11 +187,11 @@ func (p *plane) openClicks(context.Context) error {
 	}
 	p.stats = stats.New(p.clicks, p.store, time.Now)
 	in := inbox.New(inbox.Config{Store: p.clicks, AsideDir: p.dir.Join("unreadable"), Now: time.Now, Log: p.Log, Metrics: p.Metrics})
-	files := archive.New(archive.Config{
+	p.archive = archive.New(archive.Config{
 		Store: p.clicks, Inbox: in, Dir: p.dir.Join("archive"), Retention: p.ClickRetention, Off: p.NoArchive,
 		Now: time.Now, Log: p.Log, Metrics: p.Metrics,
 	})
-	p.duties = append(p.duties, stats.NewCounter(p.clicks, in, p.Log, p.Metrics).Run, files.Run)
+	p.duties = append(p.duties, stats.NewCounter(p.clicks, in, p.Log, p.Metrics).Run, p.archive.Run)
 	return listen(p, p.broker.Bulk, wire.TopicClicks, clickWorkers, in.Take)
 }
 
