@@ -89,6 +89,7 @@ func Mount(mux *http.ServeMux, c Config) *huma.OpenAPI {
 	config.SchemasPath = "" // the stock page loads its scripts from elsewhere
 	config.CreateHooks = nil
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[link.TimeChange](), reflect.TypeFor[nullableTime]())
+	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[link.Metadata](), reflect.TypeFor[anyObject]())
 	config.Formats = bodyFormats()
 	config.Transformers = []huma.Transformer{completeProblem}
 	config.RejectUnknownQueryParameters = true

@@ -164,3 +164,11 @@ type nullableTime struct{}
 func (nullableTime) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{Type: huma.TypeString, Format: "date-time", Nullable: true}
 }
+
+// anyObject describes a link.Metadata.
+type anyObject struct{}
+
+// Schema implements huma.SchemaProvider.
+func (anyObject) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeObject, AdditionalProperties: true}
+}

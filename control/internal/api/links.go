@@ -10,6 +10,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/links/link"
 	"github.com/edgehop/edgehop/control/internal/links/qr"
 	"github.com/edgehop/edgehop/control/internal/problem"
+	"github.com/edgehop/edgehop/control/internal/store"
 )
 
 type createInput[Body any] struct {
@@ -113,8 +114,8 @@ func (s *server) listLinks(ctx context.Context, in *LinkQuery) (*reply[LinkPage]
 }
 
 func (s *server) listTags(ctx context.Context, _ *struct{}) (*reply[TagList], error) {
-	tags, err := s.Catalog.Tags(ctx, actorOf(ctx))
-	return &reply[TagList]{TagList{append([]string{}, tags...)}}, err
+	tags, _, err := s.Catalog.Tags(ctx, actorOf(ctx), catalog.TagQuery{Limit: catalog.MaxTags})
+	return &reply[TagList]{TagList{each(tags, func(t store.Tag) string { return t.Name })}}, err
 }
 
 func (s *server) getLink(ctx context.Context, in *Code) (*reply[Link], error) {

@@ -24,15 +24,18 @@ type Problem = huma.ErrorModel
 const TypePrefix = "urn:edgehop:problem:"
 
 var statuses = map[problem.Kind]int{
-	problem.NotFound:    http.StatusNotFound,
-	problem.AliasTaken:  http.StatusConflict,
-	problem.NameTaken:   http.StatusConflict,
-	problem.LinkDead:    http.StatusConflict,
-	problem.InUse:       http.StatusConflict,
-	problem.Forbidden:   http.StatusForbidden,
-	problem.TooLarge:    http.StatusRequestEntityTooLarge,
-	problem.RateLimited: http.StatusTooManyRequests,
-	problem.DiskFull:    http.StatusInsufficientStorage,
+	problem.NotFound:           http.StatusNotFound,
+	problem.AliasTaken:         http.StatusConflict,
+	problem.NameTaken:          http.StatusConflict,
+	problem.ExternalIDTaken:    http.StatusConflict,
+	problem.Outdated:           http.StatusConflict,
+	problem.PreconditionFailed: http.StatusPreconditionFailed,
+	problem.LinkDead:           http.StatusConflict,
+	problem.InUse:              http.StatusConflict,
+	problem.Forbidden:          http.StatusForbidden,
+	problem.TooLarge:           http.StatusRequestEntityTooLarge,
+	problem.RateLimited:        http.StatusTooManyRequests,
+	problem.DiskFull:           http.StatusInsufficientStorage,
 }
 
 func statusOf(kind problem.Kind) int { return cmp.Or(statuses[kind], http.StatusUnprocessableEntity) }

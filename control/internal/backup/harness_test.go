@@ -169,7 +169,8 @@ type holdings struct {
 	Secrets      store.Secrets
 	ACMEKey      []byte
 	Links        []link.Link
-	Names, Tags  []string
+	Names        []string
+	Tags         []store.Tag
 	Folded       []string
 	Previews     map[string]store.Preview
 	Reports      []store.AbuseReport
@@ -200,7 +201,7 @@ func (s *site) holdings() holdings {
 	h := holdings{
 		Secrets: *testkit.Get(store.OwnSecrets.Read(ctx, db, ""))(t), ACMEKey: *testkit.Get(store.ACMEKey.Read(ctx, db, ""))(t),
 		Links: testkit.Get(db.Newest(ctx, store.Page{Oldest: true, Limit: 10_000, IncludeDeleted: true}))(t),
-		Names: testkit.Get(db.Names(ctx, "", 100))(t), Tags: testkit.Get(db.Tags(ctx, 0, 100))(t), Folded: testkit.Get(db.AliasesByFold(ctx, "/go.example/café/menu"))(t),
+		Names: testkit.Get(db.Names(ctx, "", 100))(t), Tags: testkit.Get(db.Tags(ctx, 0, "", 100))(t), Folded: testkit.Get(db.AliasesByFold(ctx, "/go.example/café/menu"))(t),
 		Previews: testkit.Get(store.Previews.All(ctx, db))(t), Reports: testkit.Get(store.AbuseReports.List(ctx, db))(t),
 		Profiles: testkit.Get(store.Profiles.List(ctx, db))(t), Keys: testkit.Get(store.Keys.List(ctx, db))(t), Login: testkit.Get(store.LoginBySubject(ctx, db, store.Subject{Issuer: "https://id.example", ID: "a"}))(t), PoPs: testkit.Get(store.PoPs.List(ctx, db))(t),
 		Domains: testkit.Get(store.Domains.List(ctx, db))(t), Blocks: testkit.Get(store.Blocks.List(ctx, db))(t), Lists: testkit.Get(store.Lists.List(ctx, db))(t), Modules: testkit.Get(store.Modules.List(ctx, db))(t),

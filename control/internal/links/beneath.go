@@ -38,7 +38,7 @@ func keysAbove(key string) iter.Seq[string] {
 	}
 }
 
-// clash refuses a new link whose code is reserved, or that would own another, or be owned.
+// clash refuses a new link whose code is reserved or whose external ID is taken, or that would own another, or be owned.
 // A code that was drawn is drawn again.
 func (s *Service) clash(tx store.Tx, d *draft) (*problem.Error, error) {
 	drawn := d.request.Random || d.link.Kind == link.Generated
@@ -46,6 +46,9 @@ func (s *Service) clash(tx store.Tx, d *draft) (*problem.Error, error) {
 		if refusal := s.config.Reserved(d.link.Key()); refusal != nil {
 			return refusal, nil
 		}
+	}
+	if refusal, err := clashExternalID(tx, nil, &d.link); refusal != nil || err != nil {
+		return refusal, err
 	}
 	refusal, err := s.clashAbove(tx, &d.link)
 	if d.link.ForwardPath && refusal == nil && err == nil {

@@ -112,6 +112,12 @@ func (s *Service) update(tx store.Tx, actor access.Actor, action string, l *link
 			return refusal.In("forwardPath"), err
 		}
 	}
+	if refusal, err := clashExternalID(tx, &before, l); refusal != nil || err != nil {
+		return refusal, err
+	}
+	if l.Owner != before.Owner && l.Set == before.Set {
+		l.Set = link.Set{} // or its old owner's file could still prune it
+	}
 	l.UpdatedAt = now
 	if err := tx.Update(l); err != nil {
 		return nil, err

@@ -238,6 +238,13 @@ func (im *Import) holder(tx store.Tx, d *draft) (*link.Link, error) {
 	} else if d.link.Kind != link.Generated {
 		return im.s.find(tx, key)
 	}
+	if holdsExternalID(&d.link) {
+		holder, err := withExternalID(tx, d.link.Owner, d.link.ExternalID)
+		if holder == nil {
+			return nil, cmp.Or(err, store.ErrNotFound)
+		}
+		return holder, nil
+	}
 	candidates, err := tx.LinksTo(d.link.Owner, d.link.Destination, reuseCandidates)
 	for i := range candidates {
 		if c := &candidates[i]; c.Domain == d.link.Domain && c.Title == d.link.Title && same(c, &d.link) {
@@ -270,5 +277,8 @@ func errClosed(holder *link.Link) *problem.Error {
 }
 
 func errDifferent(l *link.Link) *problem.Error {
+	if l.Kind == link.Generated && l.ExternalID != "" {
+		return problem.New(problem.ExternalIDTaken, "the external ID %q is taken by a different link, which was left as it is", l.ExternalID)
+	}
 	return problem.New(problem.AliasTaken, "the code %q is taken by a different link, which was left as it is", l.Code)
 }

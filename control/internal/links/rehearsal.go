@@ -1,6 +1,7 @@
 package links
 
 import (
+	"cmp"
 	"hash/maphash"
 
 	"github.com/edgehop/edgehop/control/internal/links/link"
@@ -15,10 +16,17 @@ type rehearsal struct {
 	// conduct is by key. The other two have the keys that forward their path, and those with a link beneath them.
 	conduct           map[uint64]uint64
 	forwards, parents map[uint64]bool
+	// identified has the key of the row with each external ID.
+	identified map[uint64]uint64
+}
+
+type externalID struct {
+	owner link.Owner
+	id    string
 }
 
 func newRehearsal() *rehearsal {
-	return &rehearsal{seed: maphash.MakeSeed(), conduct: map[uint64]uint64{}, forwards: map[uint64]bool{}, parents: map[uint64]bool{}}
+	return &rehearsal{seed: maphash.MakeSeed(), conduct: map[uint64]uint64{}, forwards: map[uint64]bool{}, parents: map[uint64]bool{}, identified: map[uint64]uint64{}}
 }
 
 // review corrects the results that an earlier row would have changed.
@@ -36,10 +44,17 @@ func (r *rehearsal) place(l *link.Link) Result {
 	if l.Code == "" {
 		key = maphash.Comparable(r.seed, [...]string{l.Domain, l.Title}) ^ conduct
 	}
+	id := maphash.Comparable(r.seed, externalID{l.Owner, l.ExternalID})
+	if l.Code == "" && holdsExternalID(l) {
+		key = cmp.Or(r.identified[id], id)
+	}
 	if earlier, ok := r.conduct[key]; ok && earlier == conduct {
 		return Result{Reused: true, Link: l}
 	} else if ok {
 		return Result{Refusal: errDifferent(l)}
+	}
+	if holdsExternalID(l) && r.identified[id] != 0 {
+		return Result{Refusal: problem.New(problem.ExternalIDTaken, "an earlier row has the external ID %q", l.ExternalID)}
 	}
 	var above []uint64
 	clash := l.ForwardPath && r.parents[key]
@@ -57,6 +72,9 @@ func (r *rehearsal) place(l *link.Link) Result {
 		r.parents[parent] = true
 	}
 	r.conduct[key] = conduct
+	if holdsExternalID(l) {
+		r.identified[id] = key
+	}
 	if l.ForwardPath {
 		r.forwards[key] = true
 	}

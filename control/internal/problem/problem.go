@@ -18,6 +18,8 @@ const (
 	InvalidDestination  Kind = "invalid-destination"
 	InvalidAlias        Kind = "invalid-alias"
 	AliasTaken          Kind = "alias-taken"
+	ExternalIDTaken     Kind = "external-id-taken"
+	PreconditionFailed  Kind = "precondition-failed"
 	NotFound            Kind = "not-found"
 	LinkDead            Kind = "link-dead"
 	IdempotencyMismatch Kind = "idempotency-mismatch"

@@ -65,8 +65,8 @@ type Links interface {
 	Newest(ctx context.Context, page Page) ([]link.Link, error)
 	// MostImported returns the links with the most ImportedClicks, of one owner unless that is 0.
 	MostImported(ctx context.Context, owner Account, limit int) ([]link.Link, error)
-	// Tags returns, in order, one spelling of each tag of the undeleted links, of one owner unless that is 0.
-	Tags(ctx context.Context, owner Account, limit int) ([]string, error)
+	// Tags pages through the tags of the undeleted links, of one owner unless that is 0, in the order of their folded forms.
+	Tags(ctx context.Context, owner Account, after string, limit int) ([]Tag, error)
 
 	// Sweep blanks up to limit links that died before a time, and counts them. It
 	// removes their previews, and leaves links that were taken down, as evidence,
@@ -74,6 +74,12 @@ type Links interface {
 	Sweep(ctx context.Context, diedBefore time.Time, limit int) (int, error)
 	// ForgetReplies removes up to limit replies from before a time, and counts them.
 	ForgetReplies(ctx context.Context, before time.Time, limit int) (int, error)
+}
+
+// Tag is one spelling of a tag, and how many undeleted links have it in any.
+type Tag struct {
+	Name  string
+	Links int64
 }
 
 // Census counts links.
@@ -101,6 +107,8 @@ type Page struct {
 	Domain *string
 	// Tag, if not empty, selects those that have it, in any letter case.
 	Tag string
+	// Lookup, if not empty, selects those that it finds. It cannot go with Tag.
+	Lookup link.Lookup
 }
 
 // Tx is a transaction. Insert and Update each append a change to the log, and

@@ -93,7 +93,11 @@ func (p *pages) fill(c *dashboard.Call, page *listing) error {
 
 // tagChoices include the chosen tag as it is spelled, even if no link has it.
 func (p *pages) tagChoices(c *dashboard.Call) (choices []dashboard.Option, err error) {
-	tags, err := p.Catalog.Tags(c.Context(), c.Actor)
+	inUse, _, err := p.Catalog.Tags(c.Context(), c.Actor, catalog.TagQuery{Limit: catalog.MaxTags})
+	var tags []string
+	for _, tag := range inUse {
+		tags = append(tags, tag.Name)
+	}
 	if chosen := c.Query("tag"); chosen != "" {
 		if at := slices.IndexFunc(tags, func(tag string) bool { return strings.EqualFold(tag, chosen) }); at >= 0 {
 			tags[at] = chosen

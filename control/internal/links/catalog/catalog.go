@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -15,7 +13,6 @@ import (
 	"github.com/edgehop/edgehop/control/internal/clicks/rollup"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/links"
-	"github.com/edgehop/edgehop/control/internal/links/alias"
 	"github.com/edgehop/edgehop/control/internal/links/codes"
 	"github.com/edgehop/edgehop/control/internal/links/domains"
 	"github.com/edgehop/edgehop/control/internal/links/link"
@@ -23,9 +20,6 @@ import (
 	"github.com/edgehop/edgehop/control/internal/store"
 	"github.com/edgehop/edgehop/shared/blocklist"
 )
-
-// MaxTags is the most that Tags lists.
-const MaxTags = 1000
 
 // These are the states of a live link whose destination is blocked, or that has yet to start. They are never stored.
 const (
@@ -134,21 +128,6 @@ func (c *Catalog) Get(ctx context.Context, actor access.Actor, ref links.Ref) (*
 		return nil, err
 	}
 	return &entries[0], nil
-}
-
-// Tags returns those of the undeleted links that an actor sees, in order.
-func (c *Catalog) Tags(ctx context.Context, actor access.Actor) ([]string, error) {
-	var tags []string
-	for _, owner := range actor.Owners().Each() {
-		own, err := c.config.Store.Tags(ctx, owner, MaxTags)
-		if err != nil {
-			return nil, fmt.Errorf("list tags: %w", err)
-		}
-		tags = append(tags, own...)
-	}
-	slices.SortStableFunc(tags, func(a, b string) int { return strings.Compare(alias.Fold(a), alias.Fold(b)) })
-	tags = slices.CompactFunc(tags, func(a, b string) bool { return alias.Fold(a) == alias.Fold(b) })
-	return tags[:min(len(tags), MaxTags)], nil
 }
 
 // History returns a page of a link's audit entries, newest first, and the cursor of the next page or "".

@@ -41,6 +41,9 @@ func (s *Settings) Check() *problem.Error {
 		return refusal.In("tags")
 	}
 	s.Tags = tags
+	if refusal := s.checkReferences(); refusal != nil {
+		return refusal
+	}
 
 	statuses := []int{301, 302, 307, 308}
 	switch {

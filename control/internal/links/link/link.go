@@ -45,6 +45,10 @@ type Link struct {
 	Visits int `cbor:"16,keyasint,omitzero"`
 	// ImportedClicks are those that the link had before it came here. They never change.
 	ImportedClicks uint64 `cbor:"19,keyasint,omitzero"`
+	// Set is the one that made the link, and may prune it.
+	Set Set `cbor:"30,keyasint,omitzero"`
+	// OwnerMayRestore is set on a deleted link, unless an admin deleted it over its owner's head.
+	OwnerMayRestore bool `cbor:"0,keyasint,omitzero"`
 
 	Settings
 }
@@ -127,6 +131,7 @@ func (l *Link) DeadAt() time.Time {
 
 // Sweep erases what a dead link led to. Its code stays taken, with all that lies beneath it if it forwarded its path.
 func (l *Link) Sweep() {
+	l.Set = Set{}
 	l.Settings = Settings{Tags: l.Tags, RedirectStatus: l.RedirectStatus, ExpiresAt: l.ExpiresAt, ForwardPath: l.ForwardPath}
 }
 
@@ -159,6 +164,7 @@ func (l *Link) HasTag(tag string) bool {
 // Size is about the bytes of a link's text.
 func (l *Link) Size() int {
 	size := len(l.Code) + len(l.Destination) + len(l.Title) + len(l.Takedown.Reason) + len(l.Fallback)
+	size += len(l.ExternalID) + len(l.Metadata)
 	for _, tag := range l.Tags {
 		size += len(tag)
 	}

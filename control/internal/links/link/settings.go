@@ -12,7 +12,7 @@ import (
 const DefaultRedirectStatus = 302
 
 // Settings are what an owner sets. What is zero is off. The JSON names are public, and the CBOR
-// keys are stored: they share their numbers with Link's, and the next free one is 28.
+// keys are stored: they share their numbers with Link's, and the next free one is 31.
 // The slices are replaced, never modified, so a copy of a link may share them.
 type Settings struct {
 	Destination    string       `json:"longUrl" cbor:"5,keyasint,omitzero" doc:"Empty once a dead link has been swept."`
@@ -27,6 +27,8 @@ type Settings struct {
 	CacheSeconds   int          `json:"cacheSeconds,omitempty" cbor:"24,keyasint,omitzero"`
 	MaxVisits      int          `json:"maxVisits,omitempty" cbor:"25,keyasint,omitzero"`
 	Rules          []rules.Rule `json:"rules,omitempty" cbor:"26,keyasint,omitempty"`
+	ExternalID     string       `json:"externalId,omitempty" cbor:"28,keyasint,omitzero"`
+	Metadata       Metadata     `json:"metadata,omitempty" cbor:"29,keyasint,omitzero"`
 	// PasswordHash is in no JSON, so that no body which embeds Settings can leak it.
 	PasswordHash string `json:"-" cbor:"27,keyasint,omitzero"`
 }
@@ -47,6 +49,8 @@ type Patch struct {
 	Rules          *[]rules.Rule `json:"rules,omitempty" doc:"The first that matches wins. With none, a visit goes to longUrl."`
 	Password       *string       `json:"password,omitempty" doc:"Up to 72 bytes. It is never shown again."`
 	Tags           *[]string     `json:"tags,omitempty" doc:"Up to 100 labels, for finding the link. They replace all that it had."`
+	ExternalID     *string       `json:"externalId,omitempty" doc:"Your own name for the link, of up to 255 characters. No two undeleted links of one owner have the same. PoPs never get it."`
+	Metadata       *Metadata     `json:"metadata,omitempty" doc:"Any JSON object of up to 8 KiB. It replaces the one that the link had, and {} removes that. PoPs never get it."`
 }
 
 // applyTo leaves the password to CheckedPatch, which has its hash.
@@ -63,6 +67,8 @@ func (p *Patch) applyTo(s *Settings) {
 	set(&s.MaxVisits, p.MaxVisits)
 	set(&s.Rules, p.Rules)
 	set(&s.Tags, p.Tags)
+	set(&s.ExternalID, p.ExternalID)
+	set(&s.Metadata, p.Metadata)
 }
 
 // Diff returns the patch that turns one link's settings into another's, but for the password.
@@ -80,6 +86,8 @@ func Diff(from, to Settings) Patch {
 		MaxVisits:      changed(from.MaxVisits, to.MaxVisits),
 		Rules:          changedList(from.Rules, to.Rules),
 		Tags:           changedList(from.Tags, to.Tags),
+		ExternalID:     changed(from.ExternalID, to.ExternalID),
+		Metadata:       changed(from.Metadata, to.Metadata),
 	}
 }
 

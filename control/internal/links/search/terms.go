@@ -39,7 +39,7 @@ func appendLine(line []byte, l *link.Link) []byte {
 	}
 	// The slash lets a code be found as it is in a short link.
 	line = append(append(line, textBetween, '/'), alias.Fold(l.Code)...)
-	for _, text := range [...]string{l.Destination, l.Title} {
+	for _, text := range [...]string{l.Destination, l.Title, l.ExternalID} {
 		line = append(append(line, textBetween), alias.Fold(text)...)
 	}
 	for _, address := range [...]string{l.Destination, l.Domain} {

@@ -20,7 +20,8 @@ type linkDoc struct {
 	Deleted  bool          `bson:"deleted,omitempty"`
 	Imported uint64        `bson:"imported,omitempty"`
 	// Folded has the tags.
-	Folded []string `bson:"folded,omitempty"`
+	Folded  []string      `bson:"folded,omitempty"`
+	Lookups []link.Lookup `bson:"lookups,omitempty"`
 	// Hash is there while the link can be reused.
 	Hash *int64 `bson:"hash,omitempty"`
 	// Dead is when it died or will, if it is ever to be swept.
@@ -29,6 +30,7 @@ type linkDoc struct {
 
 func docOf(l *link.Link) *linkDoc {
 	d := &linkDoc{ID: l.ID, Link: *l, Owner: l.Owner, Domain: l.Domain, Deleted: !l.DeletedAt.IsZero(), Imported: l.ImportedClicks, Dead: l.DeadAt()}
+	d.Lookups = l.Lookups()
 	for _, tag := range l.Tags {
 		d.Folded = append(d.Folded, alias.Fold(tag))
 	}

@@ -109,6 +109,10 @@ func newestOf(find finder, owner store.Account, page store.Page) ([]link.Link, e
 		q.filter = append(q.filter, is("folded", alias.Fold(page.Tag)))
 		q.index = byTag
 	}
+	if page.Lookup != "" {
+		q.filter = append(q.filter, is("lookups", page.Lookup))
+		q.index = byLookup
+	}
 	if !page.IncludeDeleted {
 		q.filter = append(q.filter, is("deleted", missing))
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	schemaVersion = 2
+	schemaVersion = 3
 	// leastWireVersion is MongoDB 8.0's.
 	leastWireVersion = 25
 	// setUpTimeout allows for an index over links that were stored before the database was sharded.
@@ -49,6 +49,7 @@ const (
 	byOwner       = "by_owner"
 	byDomain      = "by_domain"
 	byTag         = "by_tag"
+	byLookup      = "by_lookup"
 	byDestination = "by_destination"
 )
 
@@ -72,6 +73,7 @@ func layouts() map[collection]layout {
 		links: {hashedID, []mongo.IndexModel{
 			index(byOwner, "owner", "_id"), index(byDomain, "domain", "_id"), index(byTag, "folded", "_id"),
 			index(byDestination, "hash", "_id"), index("by_death", "dead"), index("by_imported", "imported"),
+			index(byLookup, "lookups", "_id"),
 		}},
 		names:     {shardKey: doc("find", "hashed")},
 		previews:  {shardKey: hashedID},

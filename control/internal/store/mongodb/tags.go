@@ -55,22 +55,25 @@ func (t *tx) countTags() error {
 }
 
 // Tags implements store.Links, with the spelling of the oldest link.
-func (s *Store) Tags(ctx context.Context, owner store.Account, limit int) (found []string, err error) {
+func (s *Store) Tags(ctx context.Context, owner store.Account, after string, limit int) (found []store.Tag, err error) {
 	var folded string
 	var oldest uint64
-	q := query{from: tags, filter: doc("_id", keyOf(number(owner)).beneath()), sort: doc("_id", 1), batch: min(limit, defaultBatch) + 100}
+	within := bson.D{is("$gte", keyOf(number(owner), alias.Fold(after)).end()), is("$lt", keyOf(number(owner)).end())}
+	q := query{from: tags, filter: doc("_id", within), sort: doc("_id", 1), batch: min(limit, defaultBatch) + 100}
 	err = each(s.db.reader(ctx), q, func(c *tagCount) error {
 		switch parts := c.ID.parts(); {
 		case len(parts) != 3:
 		case len(found) > 0 && parts[1] == folded:
+			last := &found[len(found)-1]
+			last.Links += c.Links
 			if c.First < oldest {
-				found[len(found)-1] = parts[2]
+				last.Name = parts[2]
 				oldest = c.First
 			}
 		case len(found) >= limit:
 			return errEnough
 		default:
-			found = append(found, parts[2])
+			found = append(found, store.Tag{Name: parts[2], Links: c.Links})
 			folded = parts[1]
 			oldest = c.First
 		}

@@ -13,6 +13,9 @@ import (
 	"github.com/edgehop/edgehop/shared/blocklist"
 )
 
+// releasedVersion is the first release's.
+const releasedVersion = 1
+
 // upgradeRows are converted by one transaction.
 const upgradeRows = 200
 
@@ -20,13 +23,17 @@ const upgradeRows = 200
 // removes them or notes its place, so an upgrade can be interrupted, and several nodes can share the work.
 type upgradeStep func(*tx) (more bool, err error)
 
-// upgrade brings version 1, which had a field for each of a link's and a kind of row for each entity, to version 2.
+// upgrade brings version 1, which had a field for each of a link's and a kind of row for each entity, to the present one.
+// Version 2 lacks only an index, which has been made by now.
 func (s *Store) upgrade(ctx context.Context) error {
 	var found *schema
 	err := store.AwaitRelease(ctx, func() (held bool, err error) {
 		found, err = schemas.get(s.db.reader(ctx))
 		if err != nil || found.Version == schemaVersion {
 			return false, err
+		}
+		if found.Version > releasedVersion {
+			return false, nil
 		}
 		upgrader := store.Holder{ID: "upgrade"}
 		holder, err := s.Lease(ctx, store.LeaderLease, upgrader, time.Millisecond)
@@ -77,6 +84,10 @@ func beginUpgrade(t *tx) (bool, error) {
 	found, err := schemas.get(t.find)
 	if err != nil || found.Version == schemaVersion {
 		return false, err
+	}
+	if found.Version > releasedVersion {
+		found.Version = schemaVersion
+		return false, schemas.row(*found).put(t.transaction)
 	}
 	t.add(settings, mongo.NewUpdateOneModel().SetFilter(doc("_id", logHeads.key())).SetUpdate(doc("$set", doc("group", false))))
 	return false, schemas.row(schema{Version: schemaVersion, Sharded: found.Sharded, Upgrading: true}).put(t.transaction)

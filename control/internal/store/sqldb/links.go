@@ -108,6 +108,9 @@ func (t *tx) sweep(dead []link.Link) error {
 		return err
 	}
 	for i := range dead {
+		if err := t.forgetLookups(&dead[i]); err != nil {
+			return err
+		}
 		dead[i].Sweep()
 		if err := addLink(t.ctx, t.q, &dead[i]); err != nil {
 			return err

@@ -2,7 +2,6 @@ package sqldb
 
 import (
 	"context"
-	"database/sql"
 	"math"
 
 	"github.com/edgehop/edgehop/control/internal/links/alias"
@@ -36,12 +35,18 @@ func newestOf(ctx context.Context, q Reader, owner store.Account, page store.Pag
 		owned = `tag_owner = ?`
 		filter(`{folded} = {?}`, alias.Fold(page.Tag))
 	}
+	if page.Lookup != "" {
+		from = `JOIN (SELECT lookup, link_id, owner AS lookup_owner FROM lookups) AS found ON id = link_id `
+		id = `link_id`
+		owned = `lookup_owner = ?`
+		filter(`{lookup} = {?}`, string(page.Lookup))
+	}
 	if owner != 0 {
 		filter(owned, int64(owner))
 	}
 	switch {
 	case page.Domain == nil:
-	case *page.Domain == "" || page.Tag != "":
+	case *page.Domain == "" || from != "":
 		filter(Pick(q, `+domain = ?`, `domain = ?`), *page.Domain)
 	default:
 		filter(`domain != '' AND domain = ?`, *page.Domain)
@@ -65,42 +70,4 @@ func (s *Store) MostImported(ctx context.Context, owner store.Account, limit int
 		return All(ctx, s.db, scanLink, selectLinks+`WHERE `+column+` = ? AND imported_clicks > 0 ORDER BY imported_clicks DESC LIMIT ?`, int64(owner), limit)
 	}
 	return All(ctx, s.db, scanLink, selectLinks+`WHERE imported_clicks > 0 ORDER BY imported_clicks DESC LIMIT ?`, limit)
-}
-
-// Tags implements store.Links. It seeks from each tag to the next, whatever the number of links between.
-func (s *Store) Tags(ctx context.Context, owner store.Account, limit int) ([]string, error) {
-	where := `tag IS NOT NULL AND ?2 = 0`
-	if owner != 0 {
-		where = `tag IS NOT NULL AND owner = ?2`
-	}
-	return All(ctx, s.db, Column[string], `WITH RECURSIVE seen(name, n) AS (
-			SELECT `+Pick(s.db, `''`, `''::bytea`)+`, CAST(0 AS BIGINT) UNION ALL
-			SELECT (SELECT {folded} FROM tags WHERE {folded} > name AND `+where+` ORDER BY {folded} LIMIT 1), n + 1 FROM seen WHERE name IS NOT NULL AND n < ?1)
-		SELECT (SELECT tag FROM tags WHERE {folded} = name AND `+where+` LIMIT 1) FROM seen WHERE name != ''`, limit, int64(owner))
-}
-
-// tag lists a link under each of its tags.
-func (t *tx) tag(l *link.Link) error {
-	for _, tag := range l.Tags {
-		err := t.add(`tags`, alias.Fold(tag), int64(l.ID), int64(l.Owner), sql.NullString{String: tag, Valid: l.DeletedAt.IsZero()})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// untag takes a link off the lists of the tags that it has in the database.
-func (t *tx) untag(id uint64) error {
-	stored, err := t.Link(id)
-	if err != nil {
-		return err
-	}
-	for _, tag := range stored.Tags {
-		_, err := t.q.Only("tags").Exec(t.ctx, `DELETE FROM tags WHERE {folded} = {?} AND link_id = ?`, alias.Fold(tag), int64(id))
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -97,14 +97,14 @@ func (t *tx) Insert(l *link.Link, folded string) error {
 	if err := addLink(t.ctx, t.q, l); err != nil {
 		return err
 	}
-	if err := t.tag(l); err != nil {
+	if err := t.index(l); err != nil {
 		return err
 	}
 	return t.log(wire.Event{Link: l.Record(), New: true})
 }
 
 func (t *tx) Update(l *link.Link) error {
-	if err := t.untag(l.ID); err != nil {
+	if err := t.unindex(l.ID); err != nil {
 		return err
 	}
 	l.Version = t.seq + 1
@@ -112,7 +112,7 @@ func (t *tx) Update(l *link.Link) error {
 	if _, err := t.q.Only("links").Exec(t.ctx, update, append(changing(l), int64(l.Owner), l.ID)...); err != nil {
 		return err
 	}
-	if err := t.tag(l); err != nil {
+	if err := t.index(l); err != nil {
 		return err
 	}
 	return t.log(wire.Event{Link: l.Record()})

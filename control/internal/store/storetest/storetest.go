@@ -53,6 +53,7 @@ func Run(t *testing.T, newDatabase func(*testing.T) Opener) {
 		documentsAreSelectedByPrefixInPages,
 		partsAreReplacedAndDeletedWithTheirDocument,
 		pagesAreFilteredByDomainTagAndOwnerInEitherOrder,
+		lookupsFollowEditsMovesAndSweeps,
 	}, nodeTests(), textTests()) {
 		t.Run(nameOf(test), func(t *testing.T) {
 			s := &suite{t: t, open: newDatabase(t)}

@@ -70,7 +70,7 @@ func aLinkKeepsAnyTextByteForByte(s *suite) {
 		s.update(l)
 	}
 	s.wantStored(links...)
-	equal(s, "the tags that are left", must(s.Tags(ctx, 0, 99))(s), nil)
+	equal(s, "the tags that are left", s.tags(0, "", 99), nil)
 
 	var paged []string
 	for page := must(s.Names(ctx, "", 1))(s); len(page) > 0 && len(paged) <= len(links); page = must(s.Names(ctx, page[0], 1))(s) {
@@ -115,7 +115,7 @@ func namesAndTagsComeInTheOrderOfTheirBytes(s *suite) {
 	for i, after := range names {
 		equal(s, fmt.Sprintf("the names after %q", after), must(s.Names(s.t.Context(), after, 99))(s), names[i+1:])
 	}
-	equal(s, "the tags", must(s.Tags(s.t.Context(), 0, 99))(s), tags)
+	equal(s, "the tags", s.tags(0, "", 99), tags)
 }
 
 func aLongNameIsFoundBeneathItsPrefix(s *suite) {

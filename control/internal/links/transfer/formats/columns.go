@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/edgehop/edgehop/control/internal/links/link"
 	"github.com/edgehop/edgehop/control/internal/links/rules"
 )
 
@@ -33,6 +34,7 @@ func columns(l *Link) []column {
 		{"forwardQuery", flagCell(l.ForwardQuery)}, {"forwardPath", flagCell(l.ForwardPath)}, {"cacheSeconds", numberCell(l.CacheSeconds)},
 		{"maxVisits", numberCell(l.MaxVisits)}, {"visits", numberCell(l.Visits)}, {"hasPassword", flagCell(l.HasPassword)}, {"rules", rules},
 		{"takedownAt", timeCell(l.TakedownAt)}, {"takedownReason", l.TakedownReason}, {"takedownLegal", flagCell(l.TakedownLegal)},
+		{"externalId", l.ExternalID}, {"metadata", string(l.Metadata)},
 		{"edgehopVersion", numberCell(version)},
 	}
 }
@@ -71,6 +73,18 @@ func (r *reading) readSettings(l *Link) {
 		l.Visits = r.number(fieldVisits)
 	}
 	l.Rules = r.rules()
+	l.ExternalID = r.get(fieldExternalID)
+	l.Metadata = r.metadata()
+}
+
+// metadata passes over a stranger's column of that name which holds something else.
+func (r *reading) metadata() link.Metadata {
+	text := r.value(fieldMetadata)
+	if text != "" && !r.own && !strings.HasPrefix(text, "{") {
+		r.remark("Metadata that is not a JSON object is not kept")
+		return ""
+	}
+	return link.Metadata(text)
 }
 
 // rules puts devices before countries, as Sink and Dub do.

@@ -22,6 +22,8 @@ const (
 	fieldDescription
 	fieldTags
 	fieldOwner
+	fieldExternalID
+	fieldMetadata
 	fieldClicks
 	fieldVisits
 	fieldMaxVisits
@@ -87,6 +89,8 @@ var spellings = [fieldCount]string{
 	fieldDescription:    "description comment",
 	fieldTags:           "tags tag labels",
 	fieldOwner:          "owner",
+	fieldExternalID:     "externalid",
+	fieldMetadata:       "metadata",
 	fieldClicks:         "totalclicks clicksforalltime engagementsmaxhistory engagements totalengagements clicks clickcount hits visitcount visitscount",
 	fieldVisits:         "visits",
 	fieldMaxVisits:      "maxvisits maxclicks clicklimit clickslimit maxuses uselimit visitlimit",
