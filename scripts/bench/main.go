@@ -55,7 +55,7 @@ func (b *bench) runSuites(ctx context.Context) {
 		b.Keep = filepath.Join(b.work, "seed")
 	}
 	suites := slices.DeleteFunc([]suite{
-		{"redirects", b.redirects}, {"tls", b.handshakes}, {"start", b.start}, {"creates", b.creates}, {"misses", b.misses}, {"receipts", b.receipts},
+		{"redirects", b.redirects}, {"tls", b.realClicks}, {"start", b.start}, {"creates", b.creates}, {"misses", b.misses}, {"receipts", b.receipts},
 		{"intake", b.intake}, {"history", b.history}, {"ranking", b.ranking}, {"blocklist", b.blocklist}, {"modules", b.modules},
 		{"import", b.imports}, {"dashboard", b.dashboard}, {"engine", b.engine},
 		{"overload", b.overload}, {"swap", b.swap}, {"tenfold", b.tenfold}, {"replica", b.replica},

@@ -46,7 +46,7 @@ func (b *bench) modules(ctx context.Context, sys *system) {
 		rates := map[string]float64{}
 		for _, c := range order {
 			keys := sys.writeKeys(newZipf(links).sample(c.codes, 200_000))
-			rates[c.name] = b.perCPUSecond(ctx, sys, &server{c.pop.process, c.name, c.pop.listen}, "keep-alive", keys)
+			rates[c.name] = b.perCPUSecond(ctx, sys, &server{process: c.pop.process, name: c.name, address: c.pop.listen}, "keep-alive", keys)
 		}
 		b.report.add("CPU of a redirect: five rules / plain", rates["plain"]/rates["five rules"], atMost(1.15))
 		b.report.add("CPU of a redirect: uploaded / built-in module", rates["plain"]/rates["uploaded module"], atMost(1.4))

@@ -34,10 +34,14 @@ http {
 }
 `
 
+const bufferedLog = "access.log combined buffer=64k"
+
 // server is something that answers redirects.
 type server struct {
 	*process
 	name, address string
+	// fixedLocation, if not empty, is where it sends every visitor.
+	fixedLocation string
 }
 
 // caseDistinct returns the numbers of the links that nginx can serve. Its map

@@ -110,7 +110,7 @@ func (b *bench) compareSizes(ctx context.Context, big, usual *side) {
 	for range b.Rounds {
 		rates := map[*side]float64{}
 		for _, s := range sides {
-			rates[s] = b.perCPUSecond(ctx, s.system, &server{s.pop.process, s.name + " PoP", s.pop.listen}, "keep-alive", keys[s])
+			rates[s] = b.perCPUSecond(ctx, s.system, &server{process: s.pop.process, name: s.name + " PoP", address: s.pop.listen}, "keep-alive", keys[s])
 		}
 		b.report.add("tenfold: redirects per CPU-second, to the usual", rates[big]/rates[usual], atLeast(0.8))
 		slices.Reverse(sides)
