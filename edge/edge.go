@@ -135,12 +135,8 @@ func Run(ctx context.Context, c Config) (err error) {
 	resolve := resolver.New(resolver.Config{
 		Replica: links, Revoked: revoked, Domains: hosts, Origin: up, Module: moduleSwitch, Guard: blockGuard, ScanLimiter: limits.scans, PasswordLimiter: limits.passwords, Log: c.Log, Metrics: c.Metrics,
 	})
-	listeners := 1
-	if ring != nil {
-		listeners++
-	}
 	handler := server.NewHandler(server.Config{
-		ChallengeProof: up.ChallengeProof, Listeners: listeners, Log: c.Log,
+		ChallengeProof: up.ChallengeProof, Log: c.Log,
 		Resolver: resolve, Clicks: recorder, Limiter: limits.requests, ReportAbuse: up.ReportAbuse, ReportLimiter: limits.reports,
 		Profiler: visitor.NewProfiler(countries), Proxies: c.TrustedProxies, CountryHeader: c.CountryHeader, Metrics: c.Metrics,
 	})
@@ -170,11 +166,12 @@ func Run(ctx context.Context, c Config) (err error) {
 	group.Go(func() error {
 		defer stopRecording()
 		servers, ctx := errgroup.WithContext(ctx)
-		servers.Go(func() error { return server.Serve(ctx, c.Listener, handler, c.Log) })
+		ports := []server.Port{{Listener: c.Listener}}
 		if ring != nil {
 			servers.Go(func() error { return ring.Watch(ctx) })
-			servers.Go(func() error { return server.ServeTLS(ctx, c.TLSListener, ring.Config(), handler, c.Log) })
+			ports = append(ports, server.Port{Listener: c.TLSListener, TLS: ring.Config()})
 		}
+		servers.Go(func() error { return server.Serve(ctx, handler, c.Log, ports...) })
 		return servers.Wait()
 	})
 	if c.AdminListener != nil {

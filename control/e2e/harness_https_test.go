@@ -39,7 +39,7 @@ func secureTransport(address string, roots *x509.CertPool) *http.Transport {
 	}
 }
 
-// awaitHTTPS waits for a certificate that verifies, and wants HTTP/2.
+// awaitHTTPS waits for a certificate that verifies.
 func awaitHTTPS(t *testing.T, address string, roots *x509.CertPool, url string) (a *answer, leaf *x509.Certificate) {
 	t.Helper()
 	await(t, "a certificate for "+url, func() bool {
@@ -50,9 +50,6 @@ func awaitHTTPS(t *testing.T, address string, roots *x509.CertPool, url string) 
 			return false
 		}
 		testkit.OK(t, response.Body.Close())
-		if response.ProtoMajor != 2 {
-			t.Fatalf("%s came over %s", url, response.Proto)
-		}
 		a, leaf = &answer{t: t, request: url, status: response.StatusCode, header: response.Header}, response.TLS.PeerCertificates[0]
 		return true
 	})

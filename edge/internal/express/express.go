@@ -4,11 +4,12 @@
 // A loop reads from every connection that is ready, then answers them all, then
 // writes them all. That costs two system calls a request where a goroutine costs
 // three, and runs the answering code while it is still in the processor's caches.
-// A connection that does anything else is handed for good to an ordinary server.
+// TLS runs on the loops too. A connection that does anything else is handed for good to an ordinary server.
 // Both parse with fasthttp.
 package express
 
 import (
+	"crypto/tls"
 	"net"
 	"net/netip"
 	"time"
@@ -22,6 +23,8 @@ type Exchange struct {
 	Response *fasthttp.Response
 	Peer     netip.Addr
 	Time     time.Time
+	// Secure is true over TLS.
+	Secure bool
 
 	head *head // nil unless the loops made the exchange
 }
@@ -37,15 +40,23 @@ type Handler interface {
 	Answer(*Exchange)
 }
 
+// Port is a listener for the loops to take over.
+type Port struct {
+	Listener *net.TCPListener
+	// TLS is nil for plain HTTP.
+	TLS *tls.Config
+	// HandOver takes a connection that the loops are done with. What they had read of it,
+	// and not answered, is read again. One that chose HTTP/2 comes as a *tls.Conn.
+	HandOver func(net.Conn)
+}
+
 // Config describes the loops.
 type Config struct {
 	Handler Handler
-	// HandOver takes a connection that the loops are done with. What they had
-	// read of it, and not answered, is read again.
-	HandOver func(net.Conn)
-	// MaxConnections includes those that were handed over, until they are closed.
+	Ports   []Port
+	// MaxConnections is for each port. It includes those that were handed over, until they are closed.
 	MaxConnections int
-	// FirstTimeout is how long a new connection may stay silent, or a request take
+	// FirstTimeout is how long a new connection may stay silent, or a handshake or a request take
 	// to arrive. IdleTimeout is how long a used connection may stay silent.
 	FirstTimeout, IdleTimeout time.Duration
 }

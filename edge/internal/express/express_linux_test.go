@@ -26,15 +26,32 @@ func (h handler) Answer(*Exchange)   { h.gate <- struct{}{}; h.gate <- struct{}{
 // start returns a way to send a request on a new connection, and one to begin stopping.
 func start(t *testing.T, c Config) (func() net.Conn, func()) {
 	t.Helper()
-	l, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	address, stop := startPort(t, c)
+	return func() net.Conn { return visit(t, address) }, stop
+}
+
+func listen(t *testing.T) *net.TCPListener {
+	t.Helper()
+	l, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	testkit.OK(t, err)
-	run, err := Listen(l, c)
+	return l
+}
+
+// startPort gives c's one port, which may be left out, a listener.
+func startPort(t *testing.T, c Config) (net.Addr, func()) {
+	t.Helper()
+	if c.Ports == nil {
+		c.Ports = []Port{{}}
+	}
+	l := listen(t)
+	c.Ports[0].Listener = l
+	run, err := Listen(c)
 	testkit.OK(t, err)
 	ctx, stop := context.WithCancel(t.Context())
 	ended := make(chan error, 1)
 	go func() { ended <- run(ctx) }()
 	t.Cleanup(func() { testkit.OK(t, <-ended) })
-	return func() net.Conn { return visit(t, l.Addr()) }, stop
+	return l.Addr(), stop
 }
 
 func visit(t *testing.T, address net.Addr) net.Conn {
@@ -75,7 +92,7 @@ func TestConnectionsAreLimitedAndIdleOnesMakeRoom(t *testing.T) {
 func TestAConnectionThatIsHandedOverKeepsItsPlaceUntilItCloses(t *testing.T) {
 	t.Parallel()
 	handed := make(chan net.Conn, 1)
-	visit, _ := start(t, Config{Handler: handler{}, HandOver: func(c net.Conn) { handed <- c }, MaxConnections: 1, IdleTimeout: time.Hour})
+	visit, _ := start(t, Config{Handler: handler{}, Ports: []Port{{HandOver: func(c net.Conn) { handed <- c }}}, MaxConnections: 1, IdleTimeout: time.Hour})
 	answered := func(conn net.Conn) bool {
 		n, _ := conn.Read(make([]byte, 1<<10))
 		return n > 0
@@ -98,7 +115,7 @@ func TestARequestInPiecesIsAnsweredByTheLoopsAndCannotTakeForever(t *testing.T) 
 	t.Parallel()
 	handOver := func(c net.Conn) { t.Error("the connection was handed over", c.Close()) }
 	begin := func(timeout time.Duration) net.Conn {
-		visit, _ := start(t, Config{Handler: handler{}, HandOver: handOver, MaxConnections: 1, FirstTimeout: timeout, IdleTimeout: time.Hour})
+		visit, _ := start(t, Config{Handler: handler{}, Ports: []Port{{HandOver: handOver}}, MaxConnections: 1, FirstTimeout: timeout, IdleTimeout: time.Hour})
 		conn := visit()
 		_, err := conn.Read(make([]byte, 1<<10))
 		testkit.OK(t, err)
@@ -128,9 +145,8 @@ func TestStoppingFinishesTheRequestInHand(t *testing.T) {
 
 func TestStoppingAnswersTheRequestsThatHaveArrived(t *testing.T) {
 	t.Parallel()
-	l, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	testkit.OK(t, err)
-	run, err := Listen(l, Config{Handler: handler{}, MaxConnections: 1000})
+	l := listen(t)
+	run, err := Listen(Config{Handler: handler{}, Ports: []Port{{Listener: l}}, MaxConnections: 1000})
 	testkit.OK(t, err)
 	conns := make([]net.Conn, 10*maxAccepts)
 	for i := range conns {

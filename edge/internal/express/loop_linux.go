@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,6 +18,9 @@ const (
 	maxAccepts = 32
 
 	sweepInterval = time.Second
+	// The runtime takes the processor from a goroutine that has not yielded for 10 ms,
+	// and then checks on the process every 20 microseconds for a while.
+	yieldInterval = 8 * time.Millisecond
 	// drainTime is how long a loop that is stopping goes on, while requests keep coming.
 	drainTime = time.Second
 	// acceptPause is how long a loop rests when the process is out of descriptors.
@@ -32,7 +37,6 @@ type loop struct {
 	watched map[int]*socket
 	stopped bool
 
-	pacer pacer
 	// stopBy is zero until the loop has been told to stop.
 	stopBy time.Time
 
@@ -57,7 +61,7 @@ type call struct {
 func newLoop(g *group) (*loop, error) {
 	epoll, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
 	return &loop{
-		group: g, epoll: epoll, watched: map[int]*socket{}, pacer: newPacer(),
+		group: g, epoll: epoll, watched: map[int]*socket{},
 		in: make([]byte, (maxEvents+maxAccepts)*maxRequest), message: newMessage(),
 	}, err
 }
@@ -69,7 +73,9 @@ func (l *loop) watch(fd int, events uint32) error {
 func (l *loop) run() error {
 	defer l.shut()
 	wait := sweepInterval
-	for swept := time.Now(); ; {
+	swept := time.Now()
+	yielded := swept
+	for {
 		n, err := unix.EpollWait(l.epoll, l.events[:], int(wait.Milliseconds()))
 		if errors.Is(err, unix.EINTR) {
 			continue
@@ -94,7 +100,10 @@ func (l *loop) run() error {
 		if stopping && now.After(l.stopBy) {
 			return nil
 		}
-		l.pacer.rest(l.calls, now)
+		if now.Sub(yielded) >= yieldInterval {
+			runtime.Gosched()
+			yielded = now
+		}
 		if now.Sub(swept) >= sweepInterval {
 			l.expire(func(s *socket) bool { return now.After(s.deadline) })
 			swept = now
@@ -105,36 +114,52 @@ func (l *loop) run() error {
 // gather makes a call of each socket that is ready or new.
 func (l *loop) gather(events []unix.EpollEvent, now time.Time) {
 	l.calls = l.calls[:0]
-	accepting := false
 	l.mu.Lock()
 	for _, event := range events {
-		switch fd := int(event.Fd); fd {
-		case l.stop:
-			accepting = true
-			if l.stopBy.IsZero() { // it still accepts, as the kernel may have woken only a loop that has ended
-				l.stopBy = now.Add(drainTime)
-			}
-		case l.listener:
-			accepting = true
-		default:
-			l.calls = append(l.calls, call{socket: l.watched[fd]})
+		s := l.watched[int(event.Fd)]
+		if s != nil {
+			l.calls = append(l.calls, call{socket: s})
 		}
 	}
 	l.mu.Unlock()
-	for i := 0; accepting && i < maxAccepts; i++ {
-		var errno unix.Errno
-		l.fresh[i], errno = accept(l.listener)
+	if len(l.calls) == len(events) {
+		return
+	}
+
+	ready := func(fd int) bool {
+		return slices.ContainsFunc(events, func(event unix.EpollEvent) bool { return int(event.Fd) == fd })
+	}
+	if ready(l.stop) && l.stopBy.IsZero() {
+		l.stopBy = now.Add(drainTime)
+	}
+	for i, p := range l.ports {
+		// A loop that is stopping still accepts, as the kernel may have woken only one that has ended.
+		if ready(p.fd) || !l.stopBy.IsZero() {
+			share := len(l.fresh) / len(l.ports)
+			l.accept(p, l.fresh[i*share:][:share])
+		}
+	}
+}
+
+// accept makes a call of each new connection that there is a place for.
+func (l *loop) accept(p *port, places []socket) {
+	for i := range places {
+		s := &places[i]
+		errno := s.accept(p)
 		if errno != 0 {
 			if errno != unix.EAGAIN && errno != unix.ECONNABORTED && len(l.calls) == 0 {
 				time.Sleep(acceptPause)
 			}
-			break
+			return
 		}
-		if l.open.Add(1) > int64(l.MaxConnections) {
-			l.hangUp(&l.fresh[i])
+		if p.open.Add(1) > int64(l.MaxConnections) {
+			l.hangUp(s)
 			continue
 		}
-		l.calls = append(l.calls, call{socket: &l.fresh[i]})
+		if p.TLS != nil {
+			s.session = newSession(s.fd, p.TLS, l.handshakers.take())
+		}
+		l.calls = append(l.calls, call{socket: s})
 	}
 }
 
@@ -144,11 +169,13 @@ func (l *loop) read(now time.Time) {
 	kept := l.calls[:0]
 	l.requests = l.requests[:0]
 	for _, c := range l.calls {
+		if c.session != nil && !l.secure(c.socket, now) {
+			continue
+		}
 		begun := copy(in, c.begun)
 		switch n, errno := c.receive(in[begun:maxRequest]); {
-		case errno == unix.EAGAIN && c.watcher == nil:
-			l.nextLoop().adopt(*c.socket, now.Add(l.FirstTimeout))
 		case errno == unix.EAGAIN:
+			l.awaitFirst(c.socket, now)
 		case n == 0:
 			l.hangUp(c.socket)
 		default:
@@ -159,6 +186,25 @@ func (l *loop) read(now time.Time) {
 		}
 	}
 	l.calls = kept
+}
+
+// secure goes on with a socket's handshake, if it has one, and reports whether a request may now be read.
+func (l *loop) secure(s *socket, now time.Time) bool {
+	s.session.wire.empty = false
+	if s.session.handshaker == nil {
+		return true
+	}
+	switch state := l.handshakers.shakeHands(s.session); {
+	case state == handshakeWaiting:
+		l.awaitFirst(s, now)
+	case state == handshakeFailed:
+		l.hangUp(s)
+	case s.session.conn.ConnectionState().NegotiatedProtocol == "h2":
+		l.handOver(s, nil, nil, false)
+	default:
+		return true
+	}
+	return false
 }
 
 // answer runs the handler, and drops the calls that are left to another goroutine or a later round.
@@ -172,6 +218,7 @@ func (l *loop) answer(now time.Time, stopping bool) {
 		m := l.message
 		m.Peer = c.peer
 		m.Time = now
+		m.Secure = c.session != nil
 		if unfinished(c.request) {
 			l.awaitRest(c.socket, c.request, now)
 			continue
@@ -210,11 +257,11 @@ func (l *loop) detach(from *socket, m *message) {
 
 // reply may be called from any goroutine that owns s.
 func (g *group) reply(s *socket, response []byte, last bool, now time.Time) {
-	switch n, errno := s.send(response, last); {
-	case errno != 0 && errno != unix.EAGAIN:
+	switch unsent, err := s.send(response, last); {
+	case err != nil:
 		g.hangUp(s)
-	case n < len(response):
-		g.handOver(s, nil, bytes.Clone(response[n:]), last)
+	case len(unsent) > 0:
+		g.handOver(s, nil, bytes.Clone(unsent), last)
 	case last:
 		g.hangUp(s)
 	case s.watcher == nil:

@@ -42,6 +42,9 @@ func unfinished(data []byte) bool {
 // parse reports whether data is exactly one request of the usual kind. Errors are
 // left for the ordinary server to meet again, and answer.
 func (m *message) parse(data []byte) bool {
+	if len(data) >= maxRequest { // more may be waiting where the kernel does not see it
+		return false
+	}
 	m.request.Reset()
 	m.in.Reset(data)
 	m.reader.Reset(&m.in)

@@ -23,6 +23,13 @@ func (l *loop) adopt(s socket, deadline time.Time) {
 	l.watched[s.fd] = &s
 }
 
+// awaitFirst has a new socket watched until its first request. It does nothing to one that is watched already.
+func (l *loop) awaitFirst(s *socket, now time.Time) {
+	if s.watcher == nil {
+		l.nextLoop().adopt(*s, now.Add(l.FirstTimeout))
+	}
+}
+
 // awaitRest keeps the start of a request, so that a slow sender costs no goroutine. Later bytes do not extend its deadline.
 func (l *loop) awaitRest(s *socket, request []byte, now time.Time) {
 	if s.begun == nil {
@@ -42,11 +49,14 @@ func release(s *socket) socket {
 		defer l.mu.Unlock()
 		delete(l.watched, s.fd)
 	}
-	return socket{fd: s.fd, peer: s.peer}
+	return socket{fd: s.fd, peer: s.peer, port: s.port, session: s.session}
 }
 
 func (g *group) hangUp(s *socket) {
-	g.open.Add(-1)
+	if s.session != nil && s.session.handshaker != nil {
+		s.session.handshaker.stop()
+	}
+	s.port.open.Add(-1)
 	_, _, _ = unix.RawSyscall(unix.SYS_CLOSE, uintptr(release(s).fd), 0, 0) // nothing is to be done about an error
 }
 
@@ -54,8 +64,8 @@ func (g *group) hangUp(s *socket) {
 func (g *group) handOver(from *socket, unread, unsent []byte, last bool) {
 	s := release(from)
 	g.workers.do(func() {
-		closed := sync.OnceFunc(func() { g.open.Add(-1) })
-		conn, err := s.conn(unread, closed)
+		closed := sync.OnceFunc(func() { s.port.open.Add(-1) })
+		conn, err := s.conn(closed)
 		if err != nil {
 			closed()
 			return
@@ -68,7 +78,7 @@ func (g *group) handOver(from *socket, unread, unsent []byte, last bool) {
 			_ = conn.Close()
 			return
 		}
-		g.HandOver(conn)
+		s.port.HandOver(s.resume(conn, unread))
 	})
 }
 

@@ -12,6 +12,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// Supported says whether this system has epoll, which the loops need.
+const Supported = true
+
 // maxLoops is more than a network card can keep busy.
 const maxLoops = 16
 
@@ -37,42 +40,53 @@ func DeferAccept(l net.Listener) error {
 // group is what the loops share.
 type group struct {
 	Config
-	listener int
-	stop     int // an eventfd
-	loops    []*loop
+	ports []*port
+	stop  int // an eventfd
+	loops []*loop
 
-	open    atomic.Int64 // connections
-	turn    atomic.Uint32
-	workers workers
+	turn        atomic.Uint32
+	workers     workers
+	handshakers handshakers
 }
 
-// Listen takes over l, and closes it. run serves until its context ends, and then
-// finishes the requests in hand. It is nil if l is of a kind that loops cannot serve.
-func Listen(l net.Listener, c Config) (run func(context.Context) error, err error) {
-	tcp, ok := l.(*net.TCPListener)
-	if !ok {
-		return nil, nil
-	}
-	g := &group{Config: c, listener: -1, stop: -1, workers: workers{jobs: make(chan func())}}
-	if err := g.setUp(tcp); err != nil {
+// port is a listener that has been taken over.
+type port struct {
+	Port
+	fd   int
+	open atomic.Int64 // connections
+}
+
+// Listen takes over the ports' listeners, and closes them. run serves until its
+// context ends, and then finishes the requests in hand.
+func Listen(c Config) (run func(context.Context) error, err error) {
+	g := &group{Config: c, stop: -1, workers: workers{jobs: make(chan func())}, handshakers: make(handshakers, maxIdleHandshakers)}
+	if err := g.setUp(); err != nil {
 		g.close()
 		return nil, fmt.Errorf("set up the event loops: %w", err)
 	}
 	return g.run, nil
 }
 
-func (g *group) setUp(l *net.TCPListener) error {
-	raw, err := l.SyscallConn()
+func (g *group) takeOver(from Port) error {
+	raw, err := from.Listener.SyscallConn()
 	if err != nil {
 		return err
 	}
 	// The copy is unknown to Go's own poller, which would otherwise wake for each connection too.
-	if failure := raw.Control(func(fd uintptr) { g.listener, err = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) }); failure != nil || err != nil {
+	p := &port{Port: from}
+	failure := raw.Control(func(fd uintptr) { p.fd, err = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
+	if failure != nil || err != nil {
 		return errors.Join(failure, err)
 	}
-	err = errors.Join(DeferAccept(l), l.Close(), unix.SetsockoptInt(g.listener, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1)) // connections inherit it
-	if err != nil {
-		return err
+	g.ports = append(g.ports, p)
+	return errors.Join(DeferAccept(p.Listener), p.Listener.Close(), unix.SetsockoptInt(p.fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1)) // connections inherit it
+}
+
+func (g *group) setUp() (err error) {
+	for _, p := range g.Ports {
+		if err := g.takeOver(p); err != nil {
+			return err
+		}
 	}
 	if g.stop, err = unix.Eventfd(0, unix.EFD_CLOEXEC); err != nil {
 		return err
@@ -83,7 +97,11 @@ func (g *group) setUp(l *net.TCPListener) error {
 			return err
 		}
 		g.loops = append(g.loops, one)
-		if err := errors.Join(one.watch(g.stop, unix.EPOLLIN), one.watch(g.listener, unix.EPOLLIN|unix.EPOLLEXCLUSIVE)); err != nil {
+		err = one.watch(g.stop, unix.EPOLLIN)
+		for _, p := range g.ports {
+			err = errors.Join(err, one.watch(p.fd, unix.EPOLLIN|unix.EPOLLEXCLUSIVE))
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -98,9 +116,10 @@ func (g *group) run(ctx context.Context) error {
 	}
 	<-ctx.Done()
 	_, err := unix.Write(g.stop, []byte{1, 0, 0, 0, 0, 0, 0, 1}) // any number but 0, in either byte order
-	err = errors.Join(err, loops.Wait(), unix.Close(g.listener))
-	g.listener = -1
+	err = errors.Join(err, loops.Wait())
+	g.closePorts()
 	g.workers.stop()
+	g.handshakers.close()
 	return err
 }
 
@@ -108,11 +127,17 @@ func (g *group) close() {
 	for _, l := range g.loops {
 		_ = unix.Close(l.epoll)
 	}
-	for _, fd := range []int{g.listener, g.stop} {
-		if fd >= 0 {
-			_ = unix.Close(fd)
-		}
+	g.closePorts()
+	if g.stop >= 0 {
+		_ = unix.Close(g.stop)
 	}
+}
+
+func (g *group) closePorts() {
+	for _, p := range g.ports {
+		_ = unix.Close(p.fd)
+	}
+	g.ports = nil
 }
 
 // nextLoop spreads lasting connections, as the kernel wakes the same loop for most new ones.

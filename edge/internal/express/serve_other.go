@@ -4,6 +4,7 @@ package express
 
 import (
 	"context"
+	"errors"
 	"net"
 )
 
@@ -13,5 +14,8 @@ func ReserveProcessor() {}
 // DeferAccept does nothing on this system.
 func DeferAccept(net.Listener) error { return nil }
 
-// Listen returns nil on this system, which has no epoll.
-func Listen(net.Listener, Config) (run func(context.Context) error, err error) { return nil, nil }
+// Supported says whether this system has epoll, which the loops need.
+const Supported = false
+
+// Listen fails on this system.
+func Listen(Config) (run func(context.Context) error, err error) { return nil, errors.ErrUnsupported }

@@ -36,10 +36,8 @@ type Config struct {
 	ReportLimiter *visitor.Limiter
 	// ChallengeProof asks for the answer to an ACME challenge.
 	ChallengeProof func(*wire.Challenge) (string, error)
-	// Listeners is how many servers share the handler, and so the process's files.
-	Listeners int
-	Profiler  *visitor.Profiler
-	Proxies   forwarded.Proxies
+	Profiler       *visitor.Profiler
+	Proxies        forwarded.Proxies
 	// CountryHeader, if not empty, is believed from Proxies.
 	CountryHeader string
 	Log           *slog.Logger
@@ -132,7 +130,7 @@ func (h *Handler) serve(ctx *fasthttp.RequestCtx) {
 		ctx.SetConnectionClose()
 		return
 	}
-	e := express.Exchange{Request: &ctx.Request, Response: &ctx.Response, Time: time.Now()}
+	e := express.Exchange{Request: &ctx.Request, Response: &ctx.Response, Time: time.Now(), Secure: ctx.IsTLS()}
 	if tcp, ok := ctx.RemoteAddr().(*net.TCPAddr); ok {
 		e.Peer = tcp.AddrPort().Addr().Unmap()
 	}

@@ -56,7 +56,7 @@ func (a *adapter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // which net/http made from a TCP address
-	e := express.Exchange{Request: &m.request, Response: &m.response, Peer: peer.Addr().Unmap().WithZone(""), Time: time.Now()}
+	e := express.Exchange{Request: &m.request, Response: &m.response, Peer: peer.Addr().Unmap().WithZone(""), Time: time.Now(), Secure: true}
 	if !a.handler.Try(&e) {
 		a.handler.Answer(&e)
 	}

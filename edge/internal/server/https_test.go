@@ -3,9 +3,9 @@ package server
 import (
 	"bufio"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"io"
-	"math"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -19,10 +19,31 @@ import (
 	"github.com/edgehop/edgehop/shared/testkit"
 )
 
+func onlyHTTP2(config *tls.Config) *http.Transport {
+	transport := &http.Transport{TLSClientConfig: config.Clone(), Protocols: new(http.Protocols)}
+	transport.Protocols.SetHTTP2(true)
+	return transport
+}
+
+func TestABrowserIsGivenHTTP1AndOnlyAClientWithNoChoiceHTTP2(t *testing.T) {
+	for _, s := range []setup{{tls: true}, {tls: true, noLoops: true}} {
+		address, config := listen(t, s)
+		for want, offered := range map[string][]string{"http/1.1": {"h2", "http/1.1"}, "h2": {"h2"}} {
+			config.NextProtos = offered
+			conn, err := (&tls.Dialer{Config: config}).DialContext(t.Context(), "tcp", address)
+			testkit.OK(t, err)
+			if got := conn.(*tls.Conn).ConnectionState().NegotiatedProtocol; got != want {
+				t.Errorf("%+v: %v led to %q", s, offered, got)
+			}
+			testkit.OK(t, conn.Close())
+		}
+	}
+}
+
 // overHTTP2 returns a function that sends the text of an HTTP/1.1 request, with its target as it is.
 func overHTTP2(t *testing.T) func(text string) (*http.Response, string) {
-	address, config := listenTLS(t, func(*Handler) {})
-	transport := &http.Transport{TLSClientConfig: config, ForceAttemptHTTP2: true}
+	address, config := listen(t, setup{tls: true})
+	transport := onlyHTTP2(config)
 	t.Cleanup(transport.CloseIdleConnections)
 	return func(text string) (*http.Response, string) {
 		t.Helper()
@@ -78,13 +99,14 @@ func TestHTTP2SendsTheSameHeadersAndPages(t *testing.T) {
 }
 
 func TestAnHTTP2ConnectionGivesItsPlaceUpWhenItCloses(t *testing.T) {
-	address, config := listenTLS(t, func(h *Handler) { h.config.Listeners = math.MaxInt32 }) // so that each has one place
+	address, config := listen(t, setup{tls: true, noLoops: true, connections: 1})
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	for range 5 {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+address+"/a", nil)
 		testkit.OK(t, err)
-		response, err := (&http.Transport{TLSClientConfig: config.Clone(), ForceAttemptHTTP2: true, DisableKeepAlives: true}).RoundTrip(request)
+		request.Close = true
+		response, err := onlyHTTP2(config).RoundTrip(request)
 		testkit.OK(t, err)
 		testkit.OK(t, response.Body.Close())
 	}

@@ -1,10 +1,10 @@
-// Package server speaks HTTP/1.1 to visitors: on the loops of package express where
-// it can, and otherwise on fasthttp's own server. That has HTTPS too, and leaves
-// HTTP/2 to net/http.
+// Package server speaks HTTP/1.1 to visitors, with or without TLS: on the loops of package
+// express where it can, and otherwise on fasthttp's own server. It leaves HTTP/2 to net/http.
 package server
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/valyala/fasthttp"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/edgehop/edgehop/edge/internal/express"
 	"github.com/edgehop/edgehop/shared/health"
@@ -29,14 +30,14 @@ const (
 	idleTimeout    = time.Minute
 )
 
-func newServer(h *Handler, log *slog.Logger) *fasthttp.Server {
+func newServer(h *Handler, log *slog.Logger, connections int) *fasthttp.Server {
 	return &fasthttp.Server{
 		Handler:                      h.serve,
 		ErrorHandler:                 refuse,
 		Logger:                       logger{log},
 		ReadBufferSize:               maxHeaders,
 		MaxRequestBodySize:           maxBody,
-		Concurrency:                  h.connectionLimit(),
+		Concurrency:                  connections,
 		ReadTimeout:                  readTimeout,
 		WriteTimeout:                 writeTimeout,
 		IdleTimeout:                  idleTimeout,
@@ -49,37 +50,64 @@ func newServer(h *Handler, log *slog.Logger) *fasthttp.Server {
 	}
 }
 
-// Serve answers on l until ctx ends, then lets requests in flight finish.
-func Serve(ctx context.Context, l net.Listener, h *Handler, log *slog.Logger) error {
-	if err := boundBuffers(l); err != nil {
-		return err
-	}
-	server := newServer(h, log)
-	rest := newHandOvers(l.Addr())
-	runLoops, err := express.Listen(l, express.Config{
-		Handler: h, HandOver: rest.push, MaxConnections: h.connectionLimit(), FirstTimeout: readTimeout, IdleTimeout: idleTimeout,
-	})
-	if err != nil {
-		return err
-	}
-	if runLoops != nil {
-		l = rest
-	}
-	return run(ctx, server, l, runLoops, log)
+// Port is a listener for visitors.
+type Port struct {
+	Listener net.Listener
+	// TLS is nil for plain HTTP.
+	TLS *tls.Config
 }
 
-// run serves until ctx ends. runLoops may be nil.
-func run(ctx context.Context, server *fasthttp.Server, l net.Listener, runLoops func(context.Context) error, log *slog.Logger) (err error) {
+// Serve answers on the ports until ctx ends, then lets requests in flight finish.
+func Serve(ctx context.Context, h *Handler, log *slog.Logger, ports ...Port) error {
+	return serve(ctx, h, log, ports, connectionLimit(len(ports)))
+}
+
+func serve(ctx context.Context, h *Handler, log *slog.Logger, ports []Port, connections int) error {
+	loops := express.Config{Handler: h, MaxConnections: connections, FirstTimeout: readTimeout, IdleTimeout: idleTimeout}
+	var ordinary []*ordinaryServer
+	for _, port := range ports {
+		if err := boundBuffers(port.Listener); err != nil {
+			return err
+		}
+		server := newOrdinaryServer(h, log, port, connections)
+		ordinary = append(ordinary, server)
+		tcp, isTCP := port.Listener.(*net.TCPListener)
+		if isTCP && express.Supported {
+			loops.Ports = append(loops.Ports, express.Port{Listener: tcp, TLS: server.tls, HandOver: server.followLoops()})
+		}
+	}
+	runLoops := func(ctx context.Context) error {
+		<-ctx.Done()
+		return nil
+	}
+	if len(loops.Ports) > 0 {
+		var err error
+		runLoops, err = express.Listen(loops)
+		if err != nil {
+			return err
+		}
+	}
+
+	// The ordinary servers stop after the loops, which may hand them a connection until then.
+	servers, ctx := errgroup.WithContext(ctx)
+	afterLoops, loopsEnded := context.WithCancel(context.WithoutCancel(ctx))
+	servers.Go(func() error {
+		defer loopsEnded()
+		return runLoops(ctx)
+	})
+	for _, server := range ordinary {
+		servers.Go(func() error { return server.run(afterLoops) })
+	}
+	return servers.Wait()
+}
+
+func run(ctx context.Context, server *fasthttp.Server, l net.Listener, log *slog.Logger) error {
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(l) }()
-	if runLoops != nil {
-		err = runLoops(ctx)
-	} else {
-		select {
-		case err := <-served:
-			return fmt.Errorf("serve redirects: %w", err)
-		case <-ctx.Done():
-		}
+	select {
+	case err := <-served:
+		return fmt.Errorf("serve redirects: %w", err)
+	case <-ctx.Done():
 	}
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), health.ShutdownGrace)
 	defer cancel()
@@ -88,7 +116,7 @@ func run(ctx context.Context, server *fasthttp.Server, l net.Listener, runLoops 
 	}
 	_ = l.Close() // in case the shutdown came before Serve had taken the listener
 	<-served
-	return err
+	return nil
 }
 
 // refuse answers a request that could not be read.
@@ -141,11 +169,11 @@ func boundBuffers(l net.Listener) error {
 
 // connectionLimit is for one listener. A quarter of the process's files are left
 // for the PoP's own, and HTTP and HTTPS have equal shares of the rest.
-func (h *Handler) connectionLimit() int {
+func connectionLimit(listeners int) int {
 	var files syscall.Rlimit
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) != nil {
 		return maxConnections
 	}
-	share := uint64(files.Cur-files.Cur/4) / uint64(max(h.config.Listeners, 1)) //nolint:unconvert // signed on some systems
+	share := uint64(files.Cur-files.Cur/4) / uint64(listeners) //nolint:unconvert // signed on some systems
 	return int(min(max(share, 1), maxConnections))
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"log/slog"
@@ -15,56 +16,61 @@ import (
 	"github.com/edgehop/edgehop/shared/wire"
 )
 
-// listen runs a server on loopback until the test ends, and returns its address.
-func listen(t *testing.T, serve func(context.Context, net.Listener, *Handler, *slog.Logger) error) string {
+// setup is how a test's server listens.
+type setup struct {
+	tls bool
+	// noLoops hides the listener's type, as a wrapper does, so that the event loops leave it alone.
+	noLoops bool
+	// connections is the limit on them, if not 0.
+	connections int
+}
+
+// listen runs a server on loopback until the test ends, and returns its address and a client's settings for TLS.
+func listen(t *testing.T, s setup) (string, *tls.Config) {
 	t.Helper()
-	l, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	l, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	testkit.OK(t, err)
+	port := Port{Listener: l}
+	if s.noLoops {
+		port.Listener = struct{ *net.TCPListener }{l}
+	}
+	certificate := keyringtest.New()
+	if s.tls {
+		ring, err := keyring.Open(keyring.Flags{}, nil)
+		testkit.OK(t, err)
+		testkit.OK(t, ring.SetIssued([]wire.KeyPair{certificate.KeyPair}))
+		port.TLS = ring.Config()
+	}
 	ctx, stop := context.WithCancel(context.WithoutCancel(t.Context()))
-	served, handler := make(chan error), newTestHandler(t)
-	go func() { served <- serve(ctx, l, handler, slog.New(slog.DiscardHandler)) }()
+	served := make(chan error)
+	handler := newTestHandler(t)
+	go func() {
+		served <- serve(ctx, handler, slog.New(slog.DiscardHandler), []Port{port}, cmp.Or(s.connections, 1000))
+	}()
 	t.Cleanup(func() {
 		stop()
 		testkit.OK(t, <-served)
 	})
-	return l.Addr().String()
-}
-
-// listenTLS also returns a client's settings.
-func listenTLS(t *testing.T, configure func(*Handler)) (string, *tls.Config) {
-	t.Helper()
-	certificate := keyringtest.New()
-	ring, err := keyring.Open(keyring.Flags{}, nil)
-	testkit.OK(t, err)
-	testkit.OK(t, ring.SetIssued([]wire.KeyPair{certificate.KeyPair}))
-	return listen(t, func(ctx context.Context, l net.Listener, h *Handler, log *slog.Logger) error {
-		configure(h)
-		return ServeTLS(ctx, l, ring.Config(), h, log)
-	}), &tls.Config{RootCAs: certificate.Roots()}
+	return l.Addr().String(), &tls.Config{RootCAs: certificate.Roots()}
 }
 
 type dialer interface {
 	DialContext(ctx context.Context, network, address string) (net.Conn, error)
 }
 
-// onEveryServer runs a test on the event loops, where there are any, on fasthttp's server alone, and over TLS.
+// onEveryServer runs a test on the event loops, where there are any, and on fasthttp's server alone, each with and without TLS.
 func onEveryServer(t *testing.T, test func(t *testing.T, dial func() *visit)) {
 	t.Helper()
-	for name, start := range map[string]func(*testing.T) (string, dialer){
-		"loops": func(t *testing.T) (string, dialer) { return listen(t, Serve), new(net.Dialer) },
-		"goroutines": func(t *testing.T) (string, dialer) {
-			return listen(t, func(ctx context.Context, l net.Listener, h *Handler, log *slog.Logger) error {
-				return Serve(ctx, struct{ *net.TCPListener }{l.(*net.TCPListener)}, h, log)
-			}), new(net.Dialer)
-		},
-		"tls": func(t *testing.T) (string, dialer) {
-			address, config := listenTLS(t, func(*Handler) {})
-			return address, &tls.Dialer{Config: config}
-		},
+	for name, s := range map[string]setup{
+		"loops": {}, "goroutines": {noLoops: true}, "tls on loops": {tls: true}, "tls on goroutines": {tls: true, noLoops: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			address, d := start(t)
+			address, config := listen(t, s)
+			var d dialer = new(net.Dialer)
+			if s.tls {
+				d = &tls.Dialer{Config: config}
+			}
 			test(t, func() *visit {
 				conn, err := d.DialContext(t.Context(), "tcp", address)
 				testkit.OK(t, err)
