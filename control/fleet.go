@@ -210,6 +210,7 @@ func (p *plane) leaderWork(ctx context.Context, term leadership.Term) (jobs.List
 		work.Add(broker.Listen(p.broker.Main, wire.TopicChallenge, 1, p.Log, p.certificates.Answer)),
 		work.Add(broker.Listen(p.broker.Bulk, wire.TopicChunk, chunks.Workers, p.Log, hotSet.Chunk)),
 		work.Add(broker.Listen(p.broker.Bulk, wire.TopicAsset, chunks.Workers, p.Log, p.assets.Chunk)),
+		p.settleVisitorKeys(&work),
 		work.Add(publishCall.Serve(p.broker.Main, publish)),
 		work.Add(ordersCall.Serve(p.broker.Main, p.certificates.Orders)),
 	)

@@ -53,6 +53,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/webhooks"
 	"github.com/edgehop/edgehop/shared/datadir"
 	"github.com/edgehop/edgehop/shared/ledgerfile"
+	"github.com/edgehop/edgehop/shared/visitorkey"
 	"github.com/edgehop/edgehop/shared/wire"
 )
 
@@ -108,6 +109,7 @@ type plane struct {
 	signIn       *signin.Service
 	certificates *certificates.Service
 	forms        *once.Store
+	visitorKeys  *visitorkey.Keeper
 	openAPI      *huma.OpenAPI
 }
 
@@ -126,7 +128,7 @@ func (p *plane) open(ctx context.Context) error {
 	p.info.BaseURL = destinations.Base()
 	openLinks := func(ctx context.Context) error { return p.openLinks(ctx, destinations) }
 	for _, step := range []func(context.Context) error{
-		p.openDatabases, p.checkStore, p.recoverStore, p.agreeOnSettings, p.openAllocator, p.openLedger,
+		p.openVisitorKeys, p.openDatabases, p.checkStore, p.recoverStore, p.agreeOnSettings, p.openAllocator, p.openLedger,
 		p.openAccounts, p.openBlocklists, openLinks, p.openFleet, p.openGate, p.openClicks, p.openCatalog, p.listenForVisitors,
 		p.openModules, p.openCertificates, p.openTransfer, p.openWebhooks, p.openBackup, p.openSignIn,
 		p.mountAPI, p.mountMetrics, p.mountDashboard, p.markFolder, p.startNode,

@@ -33,6 +33,7 @@ import (
 	"github.com/edgehop/edgehop/shared/datadir"
 	"github.com/edgehop/edgehop/shared/health"
 	"github.com/edgehop/edgehop/shared/sandbox"
+	"github.com/edgehop/edgehop/shared/visitorkey"
 	"github.com/edgehop/edgehop/shared/wire"
 	"github.com/edgehop/edgehop/wasm"
 )
@@ -82,7 +83,7 @@ func Run(ctx context.Context, c Config) (err error) {
 	closeAtEnd := func(closer func() error) { err = errors.Join(err, closer()) }
 	uncancelled := context.WithoutCancel(ctx)
 
-	countries, err := visitor.OpenCountries(c.GeoIP)
+	places, err := c.openPlaces()
 	if err != nil {
 		return err
 	}
@@ -112,7 +113,8 @@ func Run(ctx context.Context, c Config) (err error) {
 	if err != nil {
 		return err
 	}
-	recorder := clicks.New(clicks.Config{Spool: clickSpool, Send: up.Clicks, Countries: countries, Log: c.Log, Metrics: c.Metrics})
+	visitorKeys := visitorkey.Open(dir.Join(visitorkey.File), c.Log)
+	recorder := clicks.New(clicks.Config{Spool: clickSpool, Send: up.Clicks, Places: places, Keys: visitorKeys, Log: c.Log, Metrics: c.Metrics})
 	moduleSwitch := modules.New(module, c.Token.PoP, dir.Join("modules"), c.Log, c.Metrics)
 	defer closeAtEnd(moduleSwitch.Close)
 	hosts := domains.New()
@@ -120,14 +122,21 @@ func Run(ctx context.Context, c Config) (err error) {
 	if err != nil {
 		return err
 	}
+	fleetPlaces, err := c.fleetPlaces(places, dir.Join("assets"), up.AssetChunk)
+	if err != nil {
+		return err
+	}
 	blocks := new(blocklist.Set)
 	defer closeAtEnd(blocks.Close)
-	assetStore, err := assets.Open(dir.Join("assets"), c.Log, slices.Concat(certificates, []assets.Spec{
+	assetStore, err := assets.Open(dir.Join("assets"), c.Log, slices.Concat(certificates, fleetPlaces, []assets.Spec{
 		{Name: wire.AssetModules, Source: up.AssetChunk, Use: moduleSwitch.Use, Optional: true},
 		{Name: wire.AssetDomains, Source: up.UrgentChunk, Use: hosts.Use},
 	}, guard.Specs(blocks, up))...)
 	if err != nil {
 		return err
+	}
+	if c.GeoIP == "" {
+		places.Damaged = func() { assetStore.Discard(wire.AssetGeoIP) }
 	}
 	blockGuard := guard.New(blocks, assetStore, up, c.Metrics)
 	revoked := new(atomic.Bool)
@@ -138,10 +147,10 @@ func Run(ctx context.Context, c Config) (err error) {
 	handler := server.NewHandler(server.Config{
 		ChallengeProof: up.ChallengeProof, Log: c.Log,
 		Resolver: resolve, Clicks: recorder, Limiter: limits.requests, ReportAbuse: up.ReportAbuse, ReportLimiter: limits.reports,
-		Profiler: visitor.NewProfiler(countries), Proxies: c.TrustedProxies, CountryHeader: c.CountryHeader, Metrics: c.Metrics,
+		Profiler: visitor.NewProfiler(places), Proxies: c.TrustedProxies, CountryHeader: c.CountryHeader, Metrics: c.Metrics,
 	})
 	follow, err := follower.New(follower.Config{
-		Revoked: revoked, UntrustedProxy: handler.UntrustedProxy,
+		Revoked: revoked, UntrustedProxy: handler.UntrustedProxy, Locating: c.locating(),
 		Replica: links, Assets: assetStore, Uplink: up, Token: c.Token, Dir: dir, Module: moduleSwitch.Status, Log: c.Log, Metrics: c.Metrics,
 		Traffic: func() wire.Traffic {
 			hits, misses := resolve.Counts()
@@ -159,6 +168,7 @@ func Run(ctx context.Context, c Config) (err error) {
 	following, stopFollowing := context.WithCancel(uncancelled)
 	group.Go(func() error { return follow.Run(following) })
 	group.Go(func() error { return assetStore.Run(following) })
+	group.Go(func() error { return visitorKeys.Run(following, up) })
 	group.Go(func() error {
 		defer stopFollowing()
 		return recorder.Run(recording)

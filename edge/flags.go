@@ -18,7 +18,7 @@ type Flags struct {
 	RedirectRate   uint32         `default:"1000" placeholder:"N" help:"Requests a second for each visitor address: ${default} by default, 0 turns every visitor limit off."`
 	UnknownRate    uint32         `default:"10" placeholder:"N" help:"Unknown codes a second for each visitor address: ${default} by default, 0 for no limit."`
 	TrustedProxies []netip.Prefix `placeholder:"CIDR" help:"Networks of your own proxies, whose X-Forwarded-For names the visitor."`
-	GeoIP          string         `name:"geoip" placeholder:"FILE" help:"An mmdb database that gives each click its country."`
+	GeoIP          string         `name:"geoip" placeholder:"FILE" help:"An mmdb database of countries or cities, in place of the fleet's."`
 	CountryHeader  string         `placeholder:"NAME" help:"A header in which a trusted proxy names the visitor's country, such as CF-IPCountry."`
 	Certificates   keyring.Flags  `embed:""`
 }
@@ -42,7 +42,7 @@ func (f *Flags) Check() error {
 // CheckFiles reads the files that the flags name, for a caller that has more to
 // start before it gets to Run.
 func (f *Flags) CheckFiles() error {
-	if _, err := visitor.OpenCountries(f.GeoIP); err != nil {
+	if _, err := f.openPlaces(); err != nil {
 		return err
 	}
 	_, err := keyring.Open(f.Certificates, slog.New(slog.DiscardHandler))

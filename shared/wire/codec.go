@@ -24,7 +24,7 @@ type Message interface {
 	Batch | Event | Mark | Manifest | Status | CatchUp | Miss | MissReply | ChunkRequest | Chunk | Clicks | ClicksReply |
 		Asset | Screen | ScreenReply | AbuseReport | ReportReply | Admit | AdmitReply | Modules | Domains | Token |
 		Certificates | Challenge | ChallengeReply | Takedowns | TakedownsReply |
-		LedgerRun | Inquiry | InquiryReply | HandIn | HandInReply
+		VisitorKeys | LedgerRun | Inquiry | InquiryReply | HandIn | HandInReply
 }
 
 // Encode returns m as it goes on the wire.

@@ -117,7 +117,8 @@ type Status struct {
 	// Recovery is nil from a PoP that keeps no ledger.
 	Recovery *Recovery `cbor:"11,keyasint,omitempty"`
 	// UntrustedProxy, if not empty, is an address from which X-Forwarded-For keeps coming, and is not believed.
-	UntrustedProxy string `cbor:"12,keyasint,omitempty"`
+	UntrustedProxy string   `cbor:"12,keyasint,omitempty"`
+	Locating       Locating `cbor:"17,keyasint,omitzero"`
 }
 
 // Traffic is what a PoP has seen since it started.

@@ -11,6 +11,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/links"
 	"github.com/edgehop/edgehop/control/internal/links/link"
 	"github.com/edgehop/edgehop/control/internal/links/qr"
+	"github.com/edgehop/edgehop/shared/poplink"
 )
 
 // qrCommand has variables of its own, so that EDGEHOP_FORMAT can stay the export's.
@@ -58,7 +59,7 @@ func (q *qrCommand) Run(ctx context.Context) error {
 
 // draw takes no format to mean the terminal.
 func (q *qrCommand) draw(shortURL string, format qr.Format) ([]byte, error) {
-	code, err := qr.New(shortURL)
+	code, err := qr.New(poplink.ScanURL(shortURL))
 	if err != nil {
 		return nil, err
 	}

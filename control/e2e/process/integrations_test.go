@@ -12,6 +12,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/api"
 	"github.com/edgehop/edgehop/control/internal/links/qr/qrtest"
 	"github.com/edgehop/edgehop/control/internal/webhooks/webhookstest"
+	"github.com/edgehop/edgehop/shared/poplink"
 	"github.com/edgehop/edgehop/shared/testkit"
 )
 
@@ -26,7 +27,7 @@ func TestQRCodesAreShownAndSavedFromTheCommandLine(t *testing.T) {
 	wantContains(t, c.cli("qr", short, "--output", file, "--size", "300").succeed(t), "Saved", short)
 	svg, err := os.ReadFile(file)
 	testkit.OK(t, err)
-	if saved, size := qrtest.SVG(t, svg); shown != short || piped != short || saved != short || size != 300 {
+	if saved, size := qrtest.SVG(t, svg); shown != poplink.ScanURL(short) || piped != shown || saved != shown || size != 300 {
 		t.Errorf("got %q, %q and %q of %d pixels, want %q", shown, piped, saved, size, short)
 	}
 	c.cli("qr", short, "--output", "poster.gif").wantFailure(t, ".png or .svg")

@@ -11,6 +11,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/links/qr"
 	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/control/internal/store"
+	"github.com/edgehop/edgehop/shared/poplink"
 )
 
 type createInput[Body any] struct {
@@ -179,7 +180,7 @@ func (s *server) getQRCode(ctx context.Context, in *qrInput) (*qrReply, error) {
 	if err != nil {
 		return nil, err
 	}
-	code, err := qr.New(s.Links.ShortURL(l))
+	code, err := qr.New(poplink.ScanURL(s.Links.ShortURL(l)))
 	if err != nil {
 		return nil, err
 	}

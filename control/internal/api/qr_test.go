@@ -26,7 +26,7 @@ func TestAQRCodeScansToTheShortURL(t *testing.T) {
 			r := s.do("GET "+linkPath(l.ShortCode)+"/qr"+c.query, "")
 			r.want(http.StatusOK)
 			text, size := c.scan(t, []byte(r.body))
-			testkit.Equal(t, text, l.ShortURL)
+			testkit.Equal(t, text, l.ShortURL+"?_qr")
 			testkit.Equal(t, size, c.size)
 			testkit.Equal(t, r.header.Get("Content-Type"), c.mediaType)
 		}

@@ -33,6 +33,9 @@ type Visit struct {
 	Country []byte
 	// Destination is the label of the one that a rule chose: see click.AppendLabel.
 	Destination []byte
+	// Query is the visit's, and Location where it was sent. Only their UTM values are kept.
+	Query, Location []byte
+	QR              bool
 }
 
 // queued is a Visit with no pointers in it. Its texts follow one another in buffer.text.
@@ -41,13 +44,25 @@ type queued struct {
 	link, owner                          uint64
 	address                              [16]byte
 	key, userAgent, referer, destination uint16
-	country                              [2]byte
-	automatic                            bool
+	tags                                 [len(visitor.Tags{})]uint16
+	// visitorsTag says which of the tags came with the visit.
+	visitorsTag   [len(visitor.Tags{})]bool
+	country       [2]byte
+	automatic, qr bool
 }
 
 type buffer struct {
 	visits []queued
 	text   []byte
+}
+
+// texts is what is left to read of a buffer's text.
+type texts []byte
+
+func (t *texts) next(size uint16) []byte {
+	field := (*t)[:size]
+	*t = (*t)[size:]
+	return field
 }
 
 func (b *buffer) size() int { return len(b.visits)*int(unsafe.Sizeof(queued{})) + len(b.text) }
@@ -67,22 +82,32 @@ func (q *queue) push(v *Visit) bool {
 	userAgent := v.UserAgent[:min(len(v.UserAgent), visitor.MaxUserAgent)]
 	referer := v.Referer[:min(len(v.Referer), maxReferer)]
 	e := queued{
-		time: v.Time.UnixMilli(), link: v.Link, owner: v.Owner, address: v.Address.As16(), automatic: v.Automatic,
+		time: v.Time.UnixMilli(), link: v.Link, owner: v.Owner, address: v.Address.As16(), automatic: v.Automatic, qr: v.QR,
 		key: uint16(len(v.Key)), userAgent: uint16(len(userAgent)), referer: uint16(len(referer)), destination: uint16(len(v.Destination)),
 	}
 	if len(v.Country) == len(e.country) {
 		e.country = [2]byte(v.Country)
 	}
+	var tags visitor.Tags
+	tags.Fill(v.Query)
+	for i := range tags {
+		e.visitorsTag[i] = len(tags[i]) > 0
+	}
+	tags.FillFromURL(v.Location)
 
 	q.mu.Lock()
 	b := &q.filling
 	before := b.size()
 	if before < q.limit {
-		b.visits = append(b.visits, e)
 		b.text = append(b.text, v.Key...)
 		b.text = append(b.text, userAgent...)
 		b.text = append(b.text, referer...)
 		b.text = append(b.text, v.Destination...)
+		for i := range tags {
+			e.tags[i] = uint16(len(tags[i]))
+			b.text = append(b.text, tags[i]...)
+		}
+		b.visits = append(b.visits, e)
 	}
 	due := before < wakeBytes && b.size() >= wakeBytes
 	q.mu.Unlock()

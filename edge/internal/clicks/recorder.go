@@ -18,6 +18,8 @@ import (
 	"github.com/edgehop/edgehop/edge/internal/spool"
 	"github.com/edgehop/edgehop/edge/internal/visitor"
 	"github.com/edgehop/edgehop/shared/click"
+	"github.com/edgehop/edgehop/shared/geoip"
+	"github.com/edgehop/edgehop/shared/visitorkey"
 )
 
 const (
@@ -30,11 +32,12 @@ const (
 
 // Config holds what a recorder depends on.
 type Config struct {
-	Spool     *spool.Spool
-	Send      func(ctx context.Context, batch []byte) error
-	Countries *visitor.Countries
-	Log       *slog.Logger
-	Metrics   prometheus.Registerer
+	Spool   *spool.Spool
+	Send    func(ctx context.Context, batch []byte) error
+	Places  *geoip.Source
+	Keys    *visitorkey.Keeper
+	Log     *slog.Logger
+	Metrics prometheus.Registerer
 }
 
 // Recorder is safe for concurrent use.
@@ -47,6 +50,9 @@ type Recorder struct {
 
 	// The rest belongs to the goroutine that makes batches.
 	describer *visitor.Describer
+	places    *geoip.Locator
+	campaigns *visitor.Campaigns
+	hasher    visitorkey.Hasher
 	spare     buffer
 	builder   click.Builder
 	last      click.Header
@@ -58,6 +64,7 @@ type Recorder struct {
 func New(c Config) *Recorder {
 	return &Recorder{
 		config: c, metrics: newMetrics(c.Metrics, c.Spool), describer: visitor.NewDescriber(),
+		places: geoip.NewLocator(c.Places), campaigns: visitor.NewCampaigns(),
 		queue:    queue{limit: queueBytes, wake: make(chan struct{}, 1)},
 		last:     click.Header{Boot: rand.Uint64()}, //nolint:gosec // need only differ from earlier boots
 		closedAt: time.Now(), logLimit: rate.Sometimes{Interval: time.Minute},
@@ -111,26 +118,51 @@ func (r *Recorder) Run(ctx context.Context) error {
 // drain turns queued visits into clicks. The visitor's address and headers are discarded here.
 func (r *Recorder) drain() {
 	r.spare = r.queue.swap(r.spare)
-	text := r.spare.text
-	next := func(size uint16) (field []byte) {
-		field = text[:size]
-		text = text[size:]
-		return field
-	}
+	r.hasher = r.config.Keys.Hasher()
+	text := texts(r.spare.text)
+	var c click.Click
 	for i := range r.spare.visits {
 		v := &r.spare.visits[i]
-		key := next(v.key)
-		c := click.Click{
-			Time: v.time, Link: v.link, Owner: v.owner, Agent: r.describer.Agent(next(v.userAgent)), Referrer: r.describer.Referrer(next(v.referer)),
-			Country: r.config.Countries.Of(netip.AddrFrom16(v.address).Unmap(), v.country), Destination: r.describer.Label(next(v.destination)),
-		}
-		c.Bot = c.Bot || v.automatic
+		key := text.next(v.key)
+		r.describe(v, &text, &c)
 		r.builder.Add(&c, key)
 		if r.builder.Full() {
 			r.closeBatch()
 		}
 	}
 	r.metrics.recorded.Add(float64(len(r.spare.visits)))
+}
+
+// describe sets every field of c, from a visit whose texts after the key come next.
+func (r *Recorder) describe(v *queued, text *texts, c *click.Click) {
+	c.Time = v.time
+	c.Link = v.link
+	c.Owner = v.owner
+	c.QR = v.qr
+	browser := r.describer.Agent(text.next(v.userAgent))
+	c.Agent = browser.Agent
+	c.Bot = c.Bot || v.automatic
+	c.Visitor = r.hasher.Visitor(v.time, &v.address, &browser.Digest)
+	c.Referrer = r.describer.Referrer(text.next(v.referer))
+	c.Destination = r.describer.Label(text.next(v.destination))
+	place := r.places.Place(netip.AddrFrom16(v.address).Unmap(), v.country)
+	c.Country = place.Country
+	c.Region = place.Region
+	c.City = place.City
+	c.UTMSource = r.tag(v, 0, text)
+	c.UTMMedium = r.tag(v, 1, text)
+	c.UTMCampaign = r.tag(v, 2, text)
+}
+
+func (r *Recorder) tag(v *queued, which int, text *texts) string {
+	switch {
+	case v.tags[which] == 0:
+		return ""
+	case v.visitorsTag[which]:
+		return r.campaigns.OfVisit(text.next(v.tags[which]), v.link, v.time)
+	default:
+		return r.campaigns.OfDestination(text.next(v.tags[which]))
+	}
 }
 
 func (r *Recorder) closeBatch() {

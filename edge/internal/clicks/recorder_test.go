@@ -7,15 +7,18 @@ import (
 	"log/slog"
 	"net/netip"
 	"os"
+	"path/filepath"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/edgehop/edgehop/edge/internal/spool"
-	"github.com/edgehop/edgehop/edge/internal/visitor"
 	"github.com/edgehop/edgehop/shared/click"
+	"github.com/edgehop/edgehop/shared/geoip"
 	"github.com/edgehop/edgehop/shared/testkit"
+	"github.com/edgehop/edgehop/shared/visitorkey"
+	"github.com/edgehop/edgehop/shared/wire"
 )
 
 // pop is a recorder, and a control plane that can be down.
@@ -25,17 +28,19 @@ type pop struct {
 	// What the control plane has taken, to be read once the recorder has stopped.
 	links   []uint64
 	owners  []uint64
+	clicks  []click.Click
 	dropped uint64
 	bytes   []byte
 }
 
-func newPoP(t *testing.T, dir string, spoolBytes int64) *pop {
+func newPoP(t testing.TB, dir string, spoolBytes int64) *pop {
 	s, err := spool.Open(dir, spoolBytes)
 	testkit.OK(t, err)
-	countries, err := visitor.OpenCountries("")
-	testkit.OK(t, err)
+	log := slog.New(slog.DiscardHandler)
+	keys := visitorkey.Open(filepath.Join(t.TempDir(), visitorkey.File), log)
+	keys.Settle(new(wire.VisitorKeys))
 	p := new(pop)
-	p.Recorder = New(Config{Spool: s, Send: p.take, Countries: countries, Log: slog.New(slog.DiscardHandler)})
+	p.Recorder = New(Config{Spool: s, Send: p.take, Places: new(geoip.Source), Keys: keys, Log: log})
 	return p
 }
 
@@ -46,6 +51,7 @@ func (p *pop) take(_ context.Context, data []byte) error {
 	}
 	for i := range b.Len() {
 		p.links, p.owners = append(p.links, b.At(i).Link), append(p.owners, b.At(i).Owner)
+		p.clicks = append(p.clicks, b.At(i))
 	}
 	p.dropped, p.bytes = p.dropped+b.Dropped, append(p.bytes, data...)
 	return nil

@@ -19,6 +19,7 @@ import (
 	"github.com/edgehop/edgehop/edge/internal/resolver"
 	"github.com/edgehop/edgehop/edge/internal/visitor"
 	"github.com/edgehop/edgehop/shared/forwarded"
+	"github.com/edgehop/edgehop/shared/poplink"
 	"github.com/edgehop/edgehop/shared/wire"
 	"github.com/edgehop/edgehop/wasm/abi"
 )
@@ -60,6 +61,7 @@ type scratch struct {
 	answer       resolver.Answer
 	click        clicks.Visit
 	text         []byte
+	unmarked     []byte
 	forwardedFor [][]byte
 	headers      visitor.Headers
 	profiler     *visitor.Profiler
@@ -154,6 +156,7 @@ func (h *Handler) begin(e *express.Exchange, s *scratch) *resolver.Visit {
 	}
 	v.RawPath, v.PreviewMark = cutPlus(bytes.TrimPrefix(v.RawPath, []byte("/")))
 	v.Path = decodePath(v.RawPath)
+	v.Query, s.click.QR = poplink.CutQRMark(v.Query, &s.unmarked)
 	if e.Request.Header.IsHead() {
 		v.Method = abi.Head
 	}

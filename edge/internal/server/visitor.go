@@ -65,5 +65,7 @@ func (h *Handler) record(s *scratch) {
 	v.Key = s.answer.Key
 	v.Automatic = v.Automatic || s.visit.Method == abi.Head
 	v.Destination = click.AppendLabel(v.Destination[:0], s.answer.Chosen())
+	v.Query = s.visit.Query
+	v.Location = s.answer.Location
 	h.config.Clicks.Record(v)
 }

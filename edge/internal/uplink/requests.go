@@ -116,6 +116,11 @@ func (u *Uplink) HandIn(ctx context.Context, handIn *wire.HandIn) error {
 	return err
 }
 
+// VisitorKeys implements visitorkey.Leader.
+func (u *Uplink) VisitorKeys(ctx context.Context, held *wire.VisitorKeys) (*wire.VisitorKeys, error) {
+	return decodeReply[wire.VisitorKeys](u.request(ctx, u.main, wire.TopicVisitorKeys, wire.Encode(held), catchUpTimeout))
+}
+
 // askLeader is cancelled if the feed resumes meanwhile: the request was then sent
 // while no node led, and waiting it out would hold up takedowns.
 func (u *Uplink) askLeader(ctx context.Context, topic wire.Topic, data []byte, timeout time.Duration) ([]byte, error) {

@@ -44,6 +44,25 @@ var (
 		{"Android", []string{"Android"}},
 		{"Linux", []string{"Linux", "Ubuntu", "Fedora"}},
 	}
+	appPatterns = []pattern{
+		{"Threads", []string{"Barcelona "}},
+		{"Instagram", []string{"Instagram"}},
+		{"Messenger", []string{"FBAN/Messenger", "FB_IAB/MESSENGER", "FB_IAB/Orca"}},
+		{"Facebook", []string{"FBAN/", "FBAV/", "FB_IAB/"}},
+		{"TikTok", []string{"musical_ly", "BytedanceWebview", "TikTok", "trill_"}},
+		{"LinkedIn", []string{"LinkedInApp"}},
+		{"X", []string{"Twitter for ", "TwitterAndroid"}},
+		{"Snapchat", []string{"Snapchat"}},
+		{"Pinterest", []string{"[Pinterest/", "Pinterest for "}},
+		{"WhatsApp", []string{"WA4A/", "WAiOS/"}},
+		{"Telegram", []string{"Telegram-Android"}},
+		{"WeChat", []string{"MicroMessenger"}},
+		{"LINE", []string{" Line/"}},
+		{"KakaoTalk", []string{"KAKAOTALK"}},
+		{"Naver", []string{"NAVER(inapp"}},
+		{"Weibo", []string{"__weibo__"}},
+		{"Google", []string{" GSA/"}},
+	}
 	devicePatterns = []pattern{
 		{"tv", []string{
 			"TV ", "TV/", "TV;", "TV)", "Large Screen", "Smart Display", "CrKey", "Roku", "; AFT", "Web0S", "Nexus Player",
@@ -62,6 +81,7 @@ func describeAgent(userAgent string) click.Agent {
 		return click.Agent{Bot: true}
 	}
 	a := click.Agent{OS: firstMatch(systemPatterns, userAgent), Browser: firstMatch(browserPatterns, userAgent)}
+	a.App = firstMatch(appPatterns, userAgent)
 	a.Device = deviceOf(userAgent, a.OS)
 	if a.OS == "macOS" && onlyOnIOS.MatchString(userAgent) {
 		a.OS = "iOS"

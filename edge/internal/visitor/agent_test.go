@@ -46,7 +46,7 @@ func TestRealUserAgentsAreToldApart(t *testing.T) {
 	} {
 		rows, right := table(t, "useragents/"+set.file), 0
 		for _, row := range rows {
-			if set.right(row[0], d.Agent([]byte(row[len(row)-1]))) {
+			if set.right(row[0], d.Agent([]byte(row[len(row)-1])).Agent) {
 				right++
 			}
 		}

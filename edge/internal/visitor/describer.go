@@ -6,26 +6,35 @@ import (
 	"strings"
 
 	"github.com/edgehop/edgehop/shared/click"
+	"github.com/edgehop/edgehop/shared/visitorkey"
 )
 
 // Describer reads what a visitor's headers say of them. It remembers its
 // answers, and is for one goroutine.
 type Describer struct {
-	agents            memo[click.Agent]
+	agents            memo[Browser]
 	referrers, labels memo[string]
+}
+
+// Browser is what a User-Agent header comes to.
+type Browser struct {
+	click.Agent
+	Digest visitorkey.AgentDigest
 }
 
 // NewDescriber returns a describer.
 func NewDescriber() *Describer {
 	return &Describer{
-		agents:    newMemo(describeAgent),
+		agents: newMemo(func(userAgent string) Browser {
+			return Browser{Agent: describeAgent(userAgent), Digest: visitorkey.DigestOf(userAgent)}
+		}),
 		referrers: newMemo(referrerHost),
 		labels:    newMemo(func(label string) string { return label }),
 	}
 }
 
 // Agent classifies a User-Agent header.
-func (d *Describer) Agent(userAgent []byte) click.Agent { return d.agents.get(userAgent) }
+func (d *Describer) Agent(userAgent []byte) Browser { return d.agents.get(userAgent) }
 
 // Label returns text as a string, which is made only once.
 func (d *Describer) Label(text []byte) string { return d.labels.get(text) }

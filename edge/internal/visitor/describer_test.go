@@ -41,6 +41,23 @@ func TestBrowsersAreNamedWithTheirDeviceAndSystem(t *testing.T) {
 	}
 }
 
+func TestABrowserInsideAnAppIsAPersonsAndNamesTheApp(t *testing.T) {
+	const (
+		iPhone  = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_6 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Mobile/15E148 "
+		android = "Mozilla/5.0 (Linux; Android 14; K; wv) AppleWebKit/537.36 (KHTML, like Gecko) Version/4.0 Chrome/140.0.0.0 Mobile Safari/537.36 "
+	)
+	d := NewDescriber()
+	for app, userAgent := range map[string]string{
+		"": iPhone + "Safari/604.1", "Instagram": iPhone + "Instagram 390.0.0.28.85", "Facebook": android + "[FB_IAB/FB4A;FBAV/520.0.0.49.72;]",
+		"Messenger": iPhone + "[FBAN/MessengerForiOS;FBAV/480.0]", "TikTok": android + "musical_ly_2024 BytedanceWebview/d8a21c6", "LinkedIn": iPhone + "[LinkedInApp]/9.31",
+		"WeChat": android + "MicroMessenger/8.0.49", "LINE": iPhone + "Safari Line/14.9.0", "Snapchat": iPhone + "Snapchat/13.1.0 (like Safari/8618)",
+	} {
+		if a := d.Agent([]byte(userAgent)); a.Bot || a.App != app {
+			t.Errorf("%s: got %+v, want %q", userAgent, a.Agent, app)
+		}
+	}
+}
+
 func TestLinkPreviewsAreBots(t *testing.T) {
 	d := NewDescriber()
 	for app, userAgent := range map[string]string{

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/language"
 
 	"github.com/edgehop/edgehop/shared/click"
+	"github.com/edgehop/edgehop/shared/geoip"
 	"github.com/edgehop/edgehop/wasm/abi"
 )
 
@@ -29,7 +30,7 @@ type shard struct {
 	sync.Mutex
 	traits    memo[abi.Traits]
 	languages memo[string]
-	countries *Countries
+	places    *geoip.Locator
 }
 
 // Headers are what a request says of its visitor.
@@ -46,14 +47,14 @@ type Profile struct {
 	Country, Language string
 }
 
-// NewProfiler shares the database behind countries, and keeps caches of its own.
-func NewProfiler(countries *Countries) *Profiler {
+// NewProfiler shares the database, and keeps caches of its own.
+func NewProfiler(places *geoip.Source) *Profiler {
 	p := &Profiler{shards: make([]shard, min(runtime.GOMAXPROCS(0), maxShards))}
 	for i := range p.shards {
 		s := &p.shards[i]
 		s.traits = newMemo(func(userAgent string) abi.Traits { return traitsOf(describeAgent(userAgent)) })
 		s.languages = newMemo(preferredLanguage)
-		s.countries = newCountries(countries.db)
+		s.places = geoip.NewLocator(places)
 	}
 	return p
 }
@@ -73,7 +74,7 @@ func (p *Profiler) Profile(h *Headers) Profile {
 	defer s.Unlock()
 	return Profile{
 		Traits:  s.traits.get(h.UserAgent[:min(len(h.UserAgent), MaxUserAgent)]),
-		Country: s.countries.Of(h.Address, claimed), Language: s.languages.get(languages),
+		Country: s.places.Place(h.Address, claimed).Country, Language: s.languages.get(languages),
 	}
 }
 

@@ -4,11 +4,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/edgehop/edgehop/shared/geoip"
 	"github.com/edgehop/edgehop/wasm/abi"
 )
 
 func TestAVisitorsLanguageIsTheirFirstChoiceAlone(t *testing.T) {
-	p := NewProfiler(newCountries(nil))
+	p := NewProfiler(new(geoip.Source))
 	for header, want := range map[string]string{
 		"en,de;q=0.1": "en", "de;q=0.1,pt-BR": "pt-br", "fr,no such tag": "fr", "": "", "de;q=0": "", "nl" + strings.Repeat(",en;q=0.5", 99): "nl",
 	} {
@@ -19,7 +20,7 @@ func TestAVisitorsLanguageIsTheirFirstChoiceAlone(t *testing.T) {
 }
 
 func TestAUserAgentGivesItsTraits(t *testing.T) {
-	p := NewProfiler(newCountries(nil))
+	p := NewProfiler(new(geoip.Source))
 	const webKit = " AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.4 "
 	for userAgent, want := range map[string]abi.Traits{
 		"Mozilla/5.0 (iPhone; CPU iPhone OS 17_4 like Mac OS X)" + webKit + "Mobile/15E148 Safari/604.1": abi.IOS | abi.Mobile,

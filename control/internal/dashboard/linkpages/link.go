@@ -17,6 +17,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/links/qr"
 	"github.com/edgehop/edgehop/control/internal/links/readable"
 	"github.com/edgehop/edgehop/control/internal/links/rules"
+	"github.com/edgehop/edgehop/shared/poplink"
 )
 
 // qrSize is enough for print.
@@ -57,7 +58,7 @@ func (p *pages) drawQR(c *dashboard.Call) error {
 	if err != nil {
 		return err
 	}
-	code, err := qr.New(p.Links.ShortURL(l))
+	code, err := qr.New(poplink.ScanURL(p.Links.ShortURL(l)))
 	if err != nil {
 		return err
 	}

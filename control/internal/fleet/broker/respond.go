@@ -25,7 +25,7 @@ const (
 
 // leaderTopics have one listener, and no queue group: in one, a leader that has fallen
 // silent would go on taking half of what is meant for the next.
-var leaderTopics = []wire.Topic{wire.TopicCatchUp, wire.TopicInquiry, wire.TopicHandIn, wire.TopicChallenge, wire.TopicChunk, wire.TopicAsset}
+var leaderTopics = []wire.Topic{wire.TopicCatchUp, wire.TopicInquiry, wire.TopicHandIn, wire.TopicChallenge, wire.TopicChunk, wire.TopicAsset, wire.TopicVisitorKeys}
 
 // Handler takes a PoP's message. The reply, if not nil, goes back to that PoP.
 type Handler[M wire.Message] func(ctx context.Context, pop string, message *M) (reply []byte, err error)

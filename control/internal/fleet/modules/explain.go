@@ -12,6 +12,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/links/link"
 	"github.com/edgehop/edgehop/control/internal/links/rules"
 	"github.com/edgehop/edgehop/control/internal/problem"
+	"github.com/edgehop/edgehop/shared/poplink"
 	"github.com/edgehop/edgehop/wasm/abi"
 	"github.com/edgehop/edgehop/wasm/redirect"
 )
@@ -96,6 +97,7 @@ func (v Visit) request(l *link.Link) (r *abi.Request, err error) {
 		return nil, fmt.Errorf("the path and query are not those of a visit")
 	}
 	r.Query = []byte(strings.ReplaceAll(strings.TrimPrefix(v.Query, "?"), " ", "%20"))
+	r.Query, _ = poplink.CutQRMark(r.Query, new([]byte))
 	if u.Path != "/" && l.ForwardPath {
 		r.Path = []byte(u.EscapedPath())
 	}

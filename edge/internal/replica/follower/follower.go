@@ -32,7 +32,8 @@ type Config struct {
 	Dir     *datadir.Dir
 	// Revoked is set from when the control plane refuses the token until the PoP has caught up again.
 	Revoked *atomic.Bool
-	// These three are passed on in each status.
+	// These are passed on in each status.
+	Locating       wire.Locating
 	UntrustedProxy func() string
 	Module         func() wire.ModuleStatus
 	Traffic        func() wire.Traffic
@@ -190,6 +191,7 @@ func (f *Follower) status() *wire.Status {
 		Traffic:        f.config.Traffic(),
 		Assets:         f.config.Assets.Held(),
 		Module:         f.config.Module(),
+		Locating:       f.config.Locating,
 		UntrustedProxy: f.config.UntrustedProxy(),
 		Recovery:       &wire.Recovery{Told: f.recoveredTerm, Ledger: f.ledger.Saved()},
 	}

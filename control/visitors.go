@@ -1,0 +1,45 @@
+package control
+
+import (
+	"context"
+	"errors"
+
+	"github.com/edgehop/edgehop/control/internal/cluster/jobs"
+	"github.com/edgehop/edgehop/control/internal/cluster/peers"
+	"github.com/edgehop/edgehop/control/internal/fleet/broker"
+	"github.com/edgehop/edgehop/shared/visitorkey"
+	"github.com/edgehop/edgehop/shared/wire"
+)
+
+// visitorKeysCall keeps the other nodes' keys in step, so that any of them can lead next.
+const visitorKeysCall peers.Call[wire.VisitorKeys, *wire.VisitorKeys] = "visitor-keys"
+
+func (p *plane) openVisitorKeys(context.Context) error {
+	p.visitorKeys = visitorkey.Open(p.dir.Join(visitorkey.File), p.Log)
+	p.workers = append(p.workers, func(ctx context.Context) error { return p.visitorKeys.Run(ctx, keyLeader{p}) })
+	return nil
+}
+
+// settleVisitorKeys adds the leader's side of it to its work.
+func (p *plane) settleVisitorKeys(work *jobs.List) error {
+	p.visitorKeys.Settle(new(wire.VisitorKeys))
+	forPoP := func(_ context.Context, _ string, held *wire.VisitorKeys) ([]byte, error) {
+		return wire.Encode(p.visitorKeys.Settle(held)), nil
+	}
+	forNode := func(_ context.Context, held wire.VisitorKeys) (*wire.VisitorKeys, error) {
+		return p.visitorKeys.Settle(&held), nil
+	}
+	return errors.Join(
+		work.Add(broker.Listen(p.broker.Main, wire.TopicVisitorKeys, fewWorkers, p.Log, forPoP)),
+		work.Add(visitorKeysCall.Serve(p.broker.Main, forNode)),
+	)
+}
+
+// keyLeader is the leading node, as another node's visitorkey.Keeper sees it.
+type keyLeader struct{ *plane }
+
+func (p keyLeader) Connected() bool { return p.shared() && !p.node.Leads() }
+
+func (p keyLeader) VisitorKeys(ctx context.Context, held *wire.VisitorKeys) (*wire.VisitorKeys, error) {
+	return visitorKeysCall.Ask(ctx, p.broker.Main, *held)
+}
