@@ -49,7 +49,7 @@ func (p *plane) mountAPI(context.Context) error {
 		Links: p.links, Catalog: p.catalog, Stats: p.stats,
 		Fleet: p.fleet, HotSet: hotSetPublisher{p}, Domains: p.domains, Now: time.Now,
 		Accounts: p.accounts, Blocklists: p.blocklists, Abuse: p.abuse, Reservations: p.reservations, Modules: p.modules,
-		Transfer: p.transfer, Backup: p.backup, Webhooks: p.webhooks, SignIn: p.signIn, Certificates: p.certificates, Records: p.store, Metrics: p.Metrics, Log: p.Log,
+		Transfer: p.transfer, Backup: p.backup, Webhooks: p.webhooks, SignIn: p.signIn, Certificates: p.certificates, Metrics: p.Metrics, Log: p.Log,
 	})
 	yourls.Mount(p.mux, yourls.Config{
 		Authenticate: p.accounts.Authenticate, Links: p.links, Domains: p.domains, Catalog: p.catalog, Stats: p.stats, Census: p.store, Metrics: p.Metrics, Log: p.Log,

@@ -42,6 +42,7 @@ func (p *plane) openAccounts(ctx context.Context) (err error) {
 		return err
 	}
 	p.watch.Add(p.accounts.Section)
+	p.workers = append(p.workers, func(ctx context.Context) error { return p.accounts.SaveKeyUses(ctx, p.Log) })
 	if err := p.accounts.TraceMakers(ctx); err != nil {
 		return err
 	}
@@ -60,7 +61,7 @@ func (p *plane) openAccounts(ctx context.Context) (err error) {
 			"revoked", adoption.Revoked.String())
 	}
 	if !adoption.Works {
-		p.Log.Warn("the key in this file was revoked, or is another account's; to get a new one, remove the file and restart", "file", p.info.AdminKeyPath)
+		p.Log.Warn("the key in this file was revoked, has expired, or is another account's; to get a new one, remove the file and restart", "file", p.info.AdminKeyPath)
 	}
 	return nil
 }
@@ -135,7 +136,7 @@ func (p *plane) openLinks(ctx context.Context, destinations *destination.Checker
 	}
 	p.links = links.New(links.Config{
 		Store: db, Documents: p.store, Changed: p.node.Hurry, Shared: p.shared(), Codec: p.secrets.Codec, Allocator: p.allocator, Destinations: destinations, Domains: p.domains,
-		Blocking: p.blocklists.Blocking, Profile: p.accounts.Profile, Inspect: p.openInspector(), Reserved: p.reservations.Check,
+		Blocking: p.blocklists.Blocking, Profile: p.accounts.Profile, FindOwner: p.accounts.FindOwner, Inspect: p.openInspector(), Reserved: p.reservations.Check,
 		DefaultTTL: p.DefaultTTL, CreateRate: p.CreateRate, Now: time.Now, Metrics: p.Metrics,
 	})
 	p.duties = append(p.duties, p.tidy)

@@ -14,6 +14,7 @@ type domainCommands struct {
 	Add    domainAddCommand    `cmd:"" help:"Add a short domain with links of its own, or an alias of one."`
 	List   domainListCommand   `cmd:"" help:"List the short domains and their aliases."`
 	Edit   domainEditCommand   `cmd:"" help:"Set where a domain's root and unknown codes lead, the default domain's too."`
+	Teams  domainTeamsCommand  `cmd:"" help:"Keep a domain to some teams, or open it to everyone."`
 	Remove domainRemoveCommand `cmd:"" help:"Remove an alias, or a domain that has no links."`
 }
 
@@ -81,6 +82,9 @@ func printDomains(list *api.DomainList) {
 	for _, d := range list.Domains {
 		if d.Default {
 			d.BaseURL += " (default)"
+		}
+		if len(d.Teams) > 0 {
+			d.BaseURL += " (kept to " + listed(d.Teams) + ")"
 		}
 		unset := "404"
 		if d.AliasOf != "" {

@@ -9,9 +9,12 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/edgehop/edgehop/control/internal/accounts"
+	"github.com/edgehop/edgehop/control/internal/accounts/access"
 	"github.com/edgehop/edgehop/control/internal/api"
+	"github.com/edgehop/edgehop/control/internal/store"
 )
 
 type keyCommands struct {
@@ -38,7 +41,9 @@ func (f keyFlags) account(ctx context.Context) (string, error) {
 }
 
 type keyAddCommand struct {
-	Name string `arg:"" help:"What the key is for, such as newsletter."`
+	Name    string        `arg:"" help:"What the key is for, such as newsletter."`
+	Scopes  []store.Scope `name:"scope" aliases:"scopes" env:"EDGEHOP_KEY_SCOPE" placeholder:"SCOPE" help:"Keep it to links:read, links:create, links:write or clicks:read. Repeat it for several. By default it has the account's whole role."`
+	Expires string        `env:"EDGEHOP_KEY_EXPIRES" placeholder:"WHEN" help:"When it stops working: 90d, 2030-01-31 (at that day's end) or 2030-01-31T12:00:00Z."`
 	keyFlags
 }
 
@@ -47,7 +52,15 @@ func (k *keyAddCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	key, err := k.client().AddKey(ctx, account, k.Name)
+	expiry, err := parseExpiry(k.Expires, time.Now())
+	if err != nil {
+		return err
+	}
+	wanted := api.NewKey{Name: k.Name, Scopes: k.Scopes}
+	if !expiry.At.IsZero() {
+		wanted.ExpiresAt = &expiry.At
+	}
+	key, err := k.client().AddLimitedKey(ctx, account, wanted)
 	return k.show(key, err, func() { fmt.Println(key.Key) })
 }
 
@@ -79,19 +92,28 @@ func (k *keyListCommand) Run(ctx context.Context) error {
 	}
 	list, err := k.client().Keys(ctx, account)
 	return k.show(list, err, func() {
-		rows := [][]string{{"ID", "NAME", "CREATED", "STATE", "MADE BY", "HAS MADE"}}
+		rows := [][]string{{"ID", "NAME", "CREATED", "STATE", "MADE BY", "HAS MADE", "SCOPES", "EXPIRES", "LAST USED"}}
 		for _, key := range list.Keys {
-			state := "active"
-			if key.RevokedAt != nil {
-				state = "revoked " + formatTime(key.RevokedAt)
-			} else if suspended {
-				state = "suspended"
-			}
-			made := accounts.Made(key.Made).String()
-			rows = append(rows, []string{key.ID, key.Name, formatTime(&key.CreatedAt), state, cmp.Or(key.MadeBy, "-"), cmp.Or(made, "-")})
+			rows = append(rows, []string{
+				key.ID, key.Name, formatTime(&key.CreatedAt), keyState(key, suspended), cmp.Or(key.MadeBy, "-"), cmp.Or(accounts.Made(key.Made).String(), "-"),
+				cmp.Or(access.JoinScopes(key.Scopes, ","), "all"), formatTime(key.ExpiresAt), formatTime(key.LastUsedAt),
+			})
 		}
 		printRows(rows, `No keys yet. Make one with "edgehop key add NAME".`)
 	})
+}
+
+func keyState(key api.Key, suspended bool) string {
+	switch {
+	case key.RevokedAt != nil:
+		return "revoked " + formatTime(key.RevokedAt)
+	case key.ExpiresAt != nil && !key.ExpiresAt.After(time.Now()):
+		return "expired"
+	case suspended:
+		return "suspended"
+	default:
+		return "active"
+	}
 }
 
 type keyRevokeCommand struct {

@@ -54,7 +54,7 @@ type linkListCommand struct {
 	Domain string   `placeholder:"HOST" help:"List only this domain's."`
 	Sort   string   `default:"newest" enum:"newest,oldest,clicks" placeholder:"ORDER" help:"newest (the default), oldest or clicks."`
 	pageFlags
-	Owner   string `placeholder:"ACCOUNT" help:"List only this account's."`
+	Owner   string `placeholder:"NAME" help:"List only this account's or team's."`
 	Deleted bool   `help:"Include deleted links."`
 	clientFlags
 }
@@ -67,9 +67,9 @@ func (l *linkListCommand) Run(ctx context.Context) error {
 }
 
 func printLinks(page *api.LinkPage) {
-	rows := [][]string{{"LINK", "STATE", "CLICKS", "CREATED", "DESTINATION"}}
+	rows := [][]string{{"LINK", "STATE", "CLICKS", "CREATED", "OWNER", "DESTINATION"}}
 	for _, l := range page.URLs {
-		rows = append(rows, []string{l.ShortURL, l.State, count(*cmp.Or(l.TotalClicks, new(uint64))), formatTime(&l.CreatedAt), abbreviate(l.Destination)})
+		rows = append(rows, []string{l.ShortURL, l.State, count(*cmp.Or(l.TotalClicks, new(uint64))), formatTime(&l.CreatedAt), l.Owner, abbreviate(l.Destination)})
 	}
 	printRows(rows, `No links found. Make one with "edgehop shorten URL".`)
 	printMore(page.NextCursor)

@@ -29,6 +29,7 @@ type settingFlags struct {
 	Expires string    `env:"EXPIRES" placeholder:"WHEN" help:"When the link ends: 30d, 2030-01-31 (at that day's end), 2030-01-31T12:00:00Z or, in an edit, never."`
 	Title   *string   `env:"TITLE" placeholder:"TEXT" help:"A note for yourself. An empty one removes it."`
 	Tags    *[]string `name:"tag" aliases:"tags" env:"TAG" placeholder:"TAG" help:"Label it, to find it later. These replace its tags, and an empty one removes them all."`
+	Owner   *string   `env:"LINK_OWNER" placeholder:"NAME" help:"Give it to this team or account."`
 	Status  *int      `env:"STATUS" placeholder:"N" help:"Redirect with 301, 302, 307 or 308. Browsers keep all but 302, the default, for five minutes."`
 
 	Starts       string            `group:"Behaviour" env:"STARTS" placeholder:"WHEN" help:"Be a 404 until then: 2h, 2030-01-31 (that day's start), 2030-01-31T12:00:00Z or now."`
@@ -43,7 +44,7 @@ type settingFlags struct {
 
 func (f settingFlags) patch(now time.Time) (link.Patch, error) {
 	p := link.Patch{
-		Title: f.Title, Tags: f.Tags, RedirectStatus: f.Status, Fallback: f.Fallback,
+		Title: f.Title, Owner: f.Owner, Tags: f.Tags, RedirectStatus: f.Status, Fallback: f.Fallback,
 		ForwardQuery: f.ForwardQuery, ForwardPath: f.ForwardPath, MaxVisits: f.MaxVisits, Password: f.Password,
 	}
 	if f.Tags != nil && *f.Tags == nil {

@@ -31,7 +31,8 @@ type commands struct {
 	Blocklist   blocklistCommands   `cmd:"" help:"Upload and subscribe to lists of bad hosts."`
 	Report      reportCommands      `cmd:"" help:"Review the links that visitors have reported."`
 	Reserved    reservedCommands    `cmd:"" help:"List and release the aliases that a restore has reserved."`
-	Account     accountCommands     `cmd:"" help:"Add, list, change and take down accounts."`
+	Account     accountCommands     `cmd:"" help:"Add, list, change, hand over and take down accounts."`
+	Team        teamCommands        `cmd:"" help:"Make teams, which own links together, and set their members."`
 	Key         keyCommands         `cmd:"" help:"Add, list and revoke API keys."`
 	LoginLink   loginLinkCommand    `cmd:"" help:"Print a one-time link that signs you in to the dashboard."`
 	Webhook     webhookCommands     `cmd:"" help:"Have changes to links posted to your own servers."`

@@ -37,12 +37,17 @@ type signInFlags struct {
 	OIDCClientID     string         `name:"oidc-client-id" group:"Sign-in" placeholder:"ID" help:"Edgehop's client ID at the provider."`
 	OIDCClientSecret string         `name:"oidc-client-secret" group:"Sign-in" placeholder:"SECRET" help:"That client's secret. Prefer EDGEHOP_OIDC_CLIENT_SECRET."`
 	OIDCDomains      []string       `name:"oidc-domains" group:"Sign-in" placeholder:"DOMAIN" help:"Mail domains whose people become members at their first single sign-on. By default, an admin must invite them."`
+	OIDCGroupsClaim  string         `name:"oidc-groups-claim" group:"Sign-in" placeholder:"NAME" help:"The claim that lists a person's groups, for teams that follow some. By default, groups."`
+	OIDCScopes       []string       `name:"oidc-scopes" group:"Sign-in" placeholder:"SCOPE" help:"Scopes to ask for beside openid and email, such as groups."`
 	OIDCTrustEmail   bool           `name:"oidc-trust-email" group:"Sign-in" help:"Believe the provider's addresses without email_verified. Only if people cannot choose their own there."`
 }
 
 func (f signInFlags) config() (c control.SignIn, err error) {
 	c.Proxies = f.DashboardProxies
-	c.SSO = signin.SSO{Issuer: f.OIDCIssuer, ClientID: f.OIDCClientID, ClientSecret: f.OIDCClientSecret, Domains: f.OIDCDomains, TrustEmail: f.OIDCTrustEmail}
+	c.SSO = signin.SSO{
+		Issuer: f.OIDCIssuer, ClientID: f.OIDCClientID, ClientSecret: f.OIDCClientSecret, Domains: f.OIDCDomains, TrustEmail: f.OIDCTrustEmail,
+		GroupsClaim: f.OIDCGroupsClaim, Scopes: f.OIDCScopes,
+	}
 	if f.DashboardURL != "" {
 		u, ok := weburl.Parse(f.DashboardURL)
 		if !ok || u.Hostname() == "" || !strings.EqualFold(strings.TrimSuffix(f.DashboardURL, "/"), u.Scheme+"://"+u.Host) {
@@ -54,7 +59,7 @@ func (f signInFlags) config() (c control.SignIn, err error) {
 }
 
 func (f signInFlags) checkSSO() error {
-	if f.OIDCIssuer == "" && f.OIDCClientID == "" && f.OIDCClientSecret == "" && len(f.OIDCDomains) == 0 && !f.OIDCTrustEmail {
+	if f.OIDCIssuer == "" && f.OIDCClientID == "" && f.OIDCClientSecret == "" && len(f.OIDCDomains) == 0 && !f.OIDCTrustEmail && f.OIDCGroupsClaim == "" && len(f.OIDCScopes) == 0 {
 		return nil
 	}
 	if f.OIDCIssuer == "" || f.OIDCClientID == "" {

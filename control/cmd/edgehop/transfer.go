@@ -27,6 +27,7 @@ type importCommand struct {
 	Shlink string   `placeholder:"URL" help:"In place of a file, fetch the links of a running Shlink, with their expiries, limits and rules. Put its API key in EDGEHOP_SHLINK_KEY."`
 	DryRun bool     `help:"Show what would happen, and change nothing."`
 	Domain string   `env:"EDGEHOP_IMPORT_DOMAIN" placeholder:"HOST" help:"Put every link on this domain, in place of those in the file."`
+	Owner  string   `env:"EDGEHOP_IMPORT_OWNER" placeholder:"NAME" help:"Give every link to this account or team, in place of those in the file."`
 	Report string   `placeholder:"FILE" help:"Write the refused rows to this file, as CSV, and not to standard error."`
 
 	ShortColumn       string  `group:"What the file leaves open" placeholder:"NAME|N|none" help:"The column of short links or aliases, by name or number. none gives every link a new code."`
@@ -48,7 +49,7 @@ func (m *importCommand) Validate() error {
 
 func (m *importCommand) settings() api.ImportSettings {
 	s := api.ImportSettings{
-		DryRun: m.DryRun, Domain: m.Domain, Encoding: m.Encoding, Sheet: m.Sheet, Site: m.Site, ShortColumn: m.ShortColumn, DestinationColumn: m.DestinationColumn,
+		DryRun: m.DryRun, Domain: m.Domain, Owner: m.Owner, Encoding: m.Encoding, Sheet: m.Sheet, Site: m.Site, ShortColumn: m.ShortColumn, DestinationColumn: m.DestinationColumn,
 	}
 	if m.Dates != nil {
 		s.Dates = *m.Dates

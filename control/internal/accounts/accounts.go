@@ -3,17 +3,12 @@ package accounts
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/edgehop/edgehop/control/internal/accounts/access"
-	"github.com/edgehop/edgehop/control/internal/accounts/grants"
 	"github.com/edgehop/edgehop/control/internal/cluster/cache"
 	"github.com/edgehop/edgehop/control/internal/links/link"
 	"github.com/edgehop/edgehop/control/internal/problem"
@@ -21,14 +16,9 @@ import (
 )
 
 const (
-	maxAccounts   = 100_000
-	maxCreateRate = 1_000_000
-)
-
-var (
-	plainName = regexp.MustCompile(`^[a-z0-9][a-z0-9@._+-]{0,99}$`)
-	// mailAddress has every character that RFC 5322 allows before the @ without quotes.
-	mailAddress = regexp.MustCompile("^[a-z0-9.!#$%&'*+/=?^_`{|}~-]{1,64}@[a-z0-9][a-z0-9.-]{0,188}$")
+	maxAccounts    = 100_000
+	maxCreateRate  = 1_000_000
+	maxFormerNames = 20
 )
 
 // Service is safe for concurrent use.
@@ -39,15 +29,16 @@ type Service struct {
 	now     func() time.Time
 	// inFile is the hash of the key in the admin key's file, and is guarded by Section.
 	inFile []byte
+	uses   keyUses
 
 	mu sync.RWMutex
 	directory
 }
 
-// directory is every account and key.
+// directory is every account, team and key.
 type directory struct {
 	profiles map[store.Account]store.Profile
-	byName   map[string]store.Account
+	byName   map[string]store.Account      // by former names too
 	keys     map[store.Account][]store.Key // oldest first
 	bySecret map[string]store.Key          // by hash; unrevoked ones alone
 }
@@ -91,10 +82,12 @@ func (s *Service) update(change func()) {
 
 func (d *directory) remember(p store.Profile) {
 	d.profiles[p.ID] = p
-	d.byName[p.Name] = p.ID
+	for _, name := range p.Names() {
+		d.byName[name] = p.ID
+	}
 }
 
-// Profile returns an account, or the zero Profile.
+// Profile returns an account or a team, or the zero Profile.
 func (s *Service) Profile(id store.Account) store.Profile {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
@@ -104,7 +97,7 @@ func (s *Service) Profile(id store.Account) store.Profile {
 // Find returns an account by its name, in any letter case. To a member or an editor, no other account exists.
 func (s *Service) Find(actor access.Actor, name string) (store.Profile, error) {
 	p, found := s.named(name)
-	if !found || p.IsTeam() || p.ID != actor.ID && !actor.Watches() {
+	if !found || p.IsTeam() || p.Name != foldName(name) || p.ID != actor.ID && !actor.Watches() {
 		return store.Profile{}, problem.New(problem.NotFound, "there is no account named %.100q", name)
 	}
 	return p, nil
@@ -112,9 +105,21 @@ func (s *Service) Find(actor access.Actor, name string) (store.Profile, error) {
 
 // List returns every account, by name.
 func (s *Service) List() []store.Profile {
+	return s.where(func(p store.Profile) bool { return !p.IsTeam() })
+}
+
+// where returns some of the accounts and teams that have not been removed, by name.
+func (s *Service) where(chosen func(store.Profile) bool) []store.Profile {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return slices.SortedFunc(maps.Values(s.profiles), func(a, b store.Profile) int { return cmp.Compare(a.Name, b.Name) })
+	var found []store.Profile
+	for _, p := range s.profiles {
+		if !p.Removed && chosen(p) {
+			found = append(found, p)
+		}
+	}
+	slices.SortFunc(found, func(a, b store.Profile) int { return cmp.Compare(a.Name, b.Name) })
+	return found
 }
 
 // Settings are the parts of an account that an admin sets. A nil one is left as it is.
@@ -122,23 +127,23 @@ type Settings struct {
 	Role       *store.Role
 	CreateRate *int
 	Suspended  *bool
+	// Name renames it.
+	Name *string
+}
+
+func errAdminsOnly() error {
+	return problem.New(problem.Forbidden, "only an admin may change accounts and teams")
 }
 
 // Add makes an account, which is a member unless settings say otherwise. It has no key yet.
 func (s *Service) Add(ctx context.Context, actor access.Actor, name string, settings Settings) (store.Profile, error) {
-	name = strings.ToLower(strings.TrimSpace(name))
-	if !plainName.MatchString(name) && !mailAddress.MatchString(name) {
-		return store.Profile{}, problem.New(problem.InvalidRequest, "an account's name is an e-mail address in ASCII; or it is up to 100 letters, digits and @ . _ + -, and starts with a letter or digit").In("name")
-	}
 	return cache.Change(ctx, s.Section, func() (store.Profile, error) {
-		// Only this goroutine changes the maps now, so it may read them unlocked.
-		if _, taken := s.byName[name]; taken {
-			return store.Profile{}, problem.New(problem.NameTaken, "there is already an account named %q", name).In("name")
+		p, err := s.newProfile(name, store.RoleMember)
+		if err != nil {
+			return p, err
 		}
-		if len(s.profiles) >= maxAccounts {
-			return store.Profile{}, problem.New(problem.InvalidRequest, "there are already %d accounts, which is the limit", maxAccounts)
-		}
-		p := store.Profile{ID: store.Account(len(s.profiles) + 1), Name: name, Role: store.RoleMember, CreatedAt: s.now()}
+		// Only an admin lifts a suspension, also that of a withdrawn invitation. Single sign-on does not.
+		p.Suspended = actor.ID == 0 && s.profiles[p.ID].Suspended
 		return s.put(ctx, actor, "account.add", nil, p, settings)
 	})
 }
@@ -164,48 +169,85 @@ func (s *Service) Revise(ctx context.Context, actor access.Actor, name string, d
 }
 
 type audited struct {
+	// Name is left out unless it changes.
+	Name       string     `json:"name,omitzero"`
 	Role       store.Role `json:"role"`
 	CreateRate int        `json:"createRate"`
 	Suspended  bool       `json:"suspended"`
 }
 
-func auditedOf(p store.Profile) *audited { return &audited{p.Role, p.CreateRate, p.Suspended} }
+func auditedOf(p store.Profile) *audited {
+	return &audited{Role: p.Role, CreateRate: p.CreateRate, Suspended: p.Suspended}
+}
 
-func (s *Service) put(ctx context.Context, actor access.Actor, action string, before *audited, p store.Profile, settings Settings) (store.Profile, error) {
+// settle returns an account with some settings.
+func (s *Service) settle(p store.Profile, settings Settings) (store.Profile, error) {
+	if settings.Suspended != nil && *settings.Suspended && !p.Suspended {
+		p.SuspendedAt = s.now()
+	}
 	p.Role = *cmp.Or(settings.Role, &p.Role)
 	p.CreateRate = *cmp.Or(settings.CreateRate, &p.CreateRate)
 	p.Suspended = *cmp.Or(settings.Suspended, &p.Suspended)
-	after := auditedOf(p)
 	switch {
-	case !actor.IsAdmin():
-		return p, problem.New(problem.Forbidden, "only an admin may change accounts")
 	case !slices.Contains([]store.Role{store.RoleAdmin, store.RoleEditor, store.RoleMember, store.RoleReadOnly}, p.Role):
 		return p, problem.New(problem.InvalidRequest, "the role is %.40q, and must be admin, editor, member or read-only", p.Role).In("role")
 	case p.CreateRate < 0 || p.CreateRate > maxCreateRate:
 		return p, problem.New(problem.InvalidRequest, "the create rate must be from 0 to %d", maxCreateRate).In("createRate")
 	case p.ID == store.Admin && (p.Suspended || p.Role != store.RoleAdmin):
 		return p, problem.New(problem.InvalidRequest, "the built-in admin cannot be suspended or given another role, so that there is always a way in")
-	case before != nil && *before == *after:
+	}
+	return s.renamed(p, settings.Name)
+}
+
+func (s *Service) put(ctx context.Context, actor access.Actor, action string, before *audited, old store.Profile, settings Settings) (store.Profile, error) {
+	if !actor.IsAdmin() {
+		return old, errAdminsOnly()
+	}
+	p, err := s.settle(old, settings)
+	if err != nil {
+		return old, err
+	}
+	after := auditedOf(p)
+	if before != nil && p.Name != old.Name {
+		before.Name = old.Name
+		after.Name = p.Name
+	}
+	if before != nil && *before == *after {
 		return p, nil
 	}
-	return p, s.amendAs(ctx, actor, func(tx store.Tx) error {
-		if err := store.Profiles.Save(tx, p); err != nil {
-			return err
-		}
-		if before == nil && strings.Contains(p.Name, "@") {
-			err := grants.Update(tx, p.ID, p.CreatedAt, func(record *grants.SignIn) error {
-				record.Invitation = actor.Maker
-				return nil
-			})
-			if err != nil {
+	return p, s.save(ctx, actor, []store.Profile{p}, func(tx store.Tx) error {
+		if before == nil || p.Name != old.Name {
+			if err := s.invite(tx, actor, p); err != nil {
 				return err
 			}
 		}
-		if p.Suspended { // so that none of these comes back with the account
-			if err := errors.Join(store.TrimTickets(tx, p.ID, store.Session, 0), store.TrimTickets(tx, p.ID, store.OneTimeLink, 0)); err != nil {
+		if p.Suspended { // so that no session or link comes back with the account
+			if err := store.SignOut(tx, p.ID); err != nil {
 				return err
 			}
 		}
 		return tx.Audit(access.Change[audited]{Action: action, Target: p.Name, Before: before, After: after}.By(actor, s.now()))
-	}, func() { s.update(func() { s.remember(p) }) })
+	})
+}
+
+// save stores some profiles, in one transaction with whatever else goes with them.
+func (s *Service) save(ctx context.Context, actor access.Actor, profiles []store.Profile, also func(store.Tx) error) error {
+	write := func(tx store.Tx) error {
+		if err := also(tx); err != nil {
+			return err
+		}
+		for _, p := range profiles {
+			if err := store.Profiles.Save(tx, p); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return s.amendAs(ctx, actor, write, func() {
+		s.update(func() {
+			for _, p := range profiles {
+				s.remember(p)
+			}
+		})
+	})
 }

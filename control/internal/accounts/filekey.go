@@ -20,7 +20,7 @@ func IsFileKey(id string) bool { return strings.HasPrefix(id, fileKeyPrefix) }
 
 // Adoption is what came of the key in the admin key's file.
 type Adoption struct {
-	// Works is false for a key that was revoked, which stays so, and for another account's, which stays theirs.
+	// Works is false for a key that was revoked or has expired, which stays so, and for another account's, which stays theirs.
 	Works bool
 	// Revoked is what went with the key that was in the file before.
 	Revoked Made
@@ -60,7 +60,7 @@ func (s *Service) adopt(ctx context.Context, prefix string, hash secrets.Digest)
 		adoption.Revoked = made.count()
 	}
 	if known {
-		adoption.Works = current.Account == store.Admin && current.RevokedAt.IsZero()
+		adoption.Works = current.Account == store.Admin && current.RevokedAt.IsZero() && !current.HasExpired(s.now())
 		return adoption, nil
 	}
 	adoption.Works = true

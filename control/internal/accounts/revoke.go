@@ -46,6 +46,9 @@ func (d descendants) count() Made {
 type KeyStatus struct {
 	store.Key
 	Made Made
+	// UsedAt is zero for a key that is not known to have been used.
+	UsedAt  time.Time
+	Expired bool
 }
 
 // InFile reports whether the key came from a data folder's admin.key, which commands use by default.
@@ -61,9 +64,13 @@ func (s *Service) ListKeys(ctx context.Context, actor access.Actor, account stor
 	if err != nil {
 		return nil, err
 	}
+	uses, err := s.lastUses(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
 	list := make([]KeyStatus, len(keys))
 	for i, key := range keys {
-		list[i] = KeyStatus{Key: key, Made: s.descendants(l, actor, key).count()}
+		list[i] = KeyStatus{Key: key, Made: s.descendants(l, actor, key).count(), UsedAt: uses[key.ID], Expired: key.HasExpired(s.now())}
 	}
 	return list, nil
 }

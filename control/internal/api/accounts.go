@@ -24,13 +24,22 @@ type NewAccount struct {
 	AccountSettings
 }
 
+// AccountChanges are the fields to change. Those left out stay as they are.
+type AccountChanges struct {
+	Name *string `json:"name,omitempty" doc:"Its keys, links and teams stay its own, and its old name is given to no other."`
+	AccountSettings
+}
+
 // Account owns links.
 type Account struct {
-	Name       string    `json:"name"`
-	Role       string    `json:"role" enum:"admin,editor,member,read-only"`
-	CreateRate int       `json:"createRate"`
-	Suspended  bool      `json:"suspended"`
-	CreatedAt  time.Time `json:"createdAt"`
+	Name        string        `json:"name"`
+	Role        string        `json:"role" enum:"admin,editor,member,read-only"`
+	CreateRate  int           `json:"createRate"`
+	Suspended   bool          `json:"suspended"`
+	CreatedAt   time.Time     `json:"createdAt"`
+	Teams       []string      `json:"teams" nullable:"false"`
+	FormerNames []string      `json:"formerNames,omitempty"`
+	Scopes      []store.Scope `json:"scopes,omitempty" doc:"In reply to GET /v1/me: those of your key, if it has any."`
 }
 
 // AccountList is every account.
@@ -40,18 +49,23 @@ type AccountList struct {
 
 // NewKey asks for an API key.
 type NewKey struct {
-	Name string `json:"name" example:"newsletter" doc:"What it is for."`
+	Name      string        `json:"name" example:"newsletter" doc:"What it is for."`
+	Scopes    []store.Scope `json:"scopes,omitempty" enum:"links:read,links:create,links:write,clicks:read" doc:"With none, it has its account's whole role. links:write includes links:create."`
+	ExpiresAt *time.Time    `json:"expiresAt,omitempty" doc:"When it stops working. By default, never."`
 }
 
 // Key is an API key.
 type Key struct {
-	ID        string     `json:"id"`
-	Name      string     `json:"name"`
-	Key       string     `json:"key,omitempty" doc:"The secret, shown only when it is made."`
-	CreatedAt time.Time  `json:"createdAt"`
-	RevokedAt *time.Time `json:"revokedAt" nullable:"true"`
-	MadeBy    string     `json:"madeBy,omitempty" doc:"The ID of the key that made it, directly or by way of a sign-in link."`
-	Made      KeyMade    `json:"made" doc:"What you would revoke with it."`
+	ID         string        `json:"id"`
+	Name       string        `json:"name"`
+	Key        string        `json:"key,omitempty" doc:"The secret, shown only when it is made."`
+	CreatedAt  time.Time     `json:"createdAt"`
+	RevokedAt  *time.Time    `json:"revokedAt" nullable:"true"`
+	Scopes     []store.Scope `json:"scopes" nullable:"false" doc:"Empty if it has its account's whole role."`
+	ExpiresAt  *time.Time    `json:"expiresAt" nullable:"true"`
+	LastUsedAt *time.Time    `json:"lastUsedAt" nullable:"true" doc:"A use on another control node shows within a minute."`
+	MadeBy     string        `json:"madeBy,omitempty" doc:"The ID of the key that made it, directly or by way of a sign-in link."`
+	Made       KeyMade       `json:"made" doc:"What you would revoke with it."`
 }
 
 // KeyMade counts what still works of all that a key made.
@@ -71,12 +85,18 @@ type AccountName struct {
 	Name string `path:"name"`
 }
 
-func presentAccount(p store.Profile) Account {
-	return Account{Name: p.Name, Role: string(p.Role), CreateRate: p.CreateRate, Suspended: p.Suspended, CreatedAt: p.CreatedAt}
+func (s *server) presentAccount(p store.Profile) Account {
+	return Account{
+		Name: p.Name, Role: string(p.Role), CreateRate: p.CreateRate, Suspended: p.Suspended, CreatedAt: p.CreatedAt,
+		Teams: s.Accounts.NamesOf(p.Teams), FormerNames: p.FormerNames,
+	}
 }
 
 func presentKey(k accounts.KeyStatus) Key {
-	return Key{ID: k.ID, Name: k.Name, CreatedAt: k.CreatedAt, RevokedAt: optionalTime(k.RevokedAt), MadeBy: k.MadeBy, Made: KeyMade(k.Made)}
+	return Key{
+		ID: k.ID, Name: k.Name, CreatedAt: k.CreatedAt, RevokedAt: optionalTime(k.RevokedAt), MadeBy: k.MadeBy, Made: KeyMade(k.Made),
+		Scopes: append([]store.Scope{}, k.Scopes...), ExpiresAt: optionalTime(k.ExpiresAt), LastUsedAt: optionalTime(k.UsedAt),
+	}
 }
 
 func (a AccountSettings) settings() accounts.Settings {
@@ -84,16 +104,18 @@ func (a AccountSettings) settings() accounts.Settings {
 }
 
 func (s *server) getMe(ctx context.Context, _ *struct{}) (*reply[Account], error) {
-	return &reply[Account]{presentAccount(actorOf(ctx).Profile)}, nil
+	me := s.presentAccount(actorOf(ctx).Profile)
+	me.Scopes = actorOf(ctx).Scopes
+	return &reply[Account]{me}, nil
 }
 
 func (s *server) addAccount(ctx context.Context, in *struct{ Body NewAccount }) (*reply[Account], error) {
 	p, err := s.Accounts.Add(ctx, actorOf(ctx), in.Body.Name, in.Body.settings())
-	return &reply[Account]{presentAccount(p)}, err
+	return &reply[Account]{s.presentAccount(p)}, err
 }
 
 func (s *server) listAccounts(context.Context, *struct{}) (*reply[AccountList], error) {
-	return &reply[AccountList]{AccountList{each(s.Accounts.List(), presentAccount)}}, nil
+	return &reply[AccountList]{AccountList{each(s.Accounts.List(), s.presentAccount)}}, nil
 }
 
 type accountInput[Body any] struct {
@@ -101,9 +123,15 @@ type accountInput[Body any] struct {
 	Body Body
 }
 
-func (s *server) editAccount(ctx context.Context, in *accountInput[AccountSettings]) (*reply[Account], error) {
-	p, err := s.Accounts.Edit(ctx, actorOf(ctx), in.Name, in.Body.settings())
-	return &reply[Account]{presentAccount(p)}, err
+func (s *server) editAccount(ctx context.Context, in *accountInput[AccountChanges]) (*reply[Account], error) {
+	settings := in.Body.settings()
+	settings.Name = in.Body.Name
+	p, err := s.Accounts.Edit(ctx, actorOf(ctx), in.Name, settings)
+	return &reply[Account]{s.presentAccount(p)}, err
+}
+
+func (s *server) withdrawInvitation(ctx context.Context, in *AccountName) (*struct{}, error) {
+	return &struct{}{}, s.Accounts.WithdrawInvitation(ctx, actorOf(ctx), in.Name, nil)
 }
 
 func (s *server) addKey(ctx context.Context, in *accountInput[NewKey]) (*reply[Key], error) {
@@ -111,7 +139,8 @@ func (s *server) addKey(ctx context.Context, in *accountInput[NewKey]) (*reply[K
 	if err != nil {
 		return nil, err
 	}
-	key, secret, err := s.Accounts.AddKey(ctx, actorOf(ctx), p.ID, in.Body.Name)
+	limits := accounts.KeyLimits{Scopes: in.Body.Scopes, ExpiresAt: *cmp.Or(in.Body.ExpiresAt, new(time.Time))}
+	key, secret, err := s.Accounts.AddLimitedKey(ctx, actorOf(ctx), p.ID, in.Body.Name, limits)
 	shown := presentKey(accounts.KeyStatus{Key: key})
 	shown.Key = secret
 	return &reply[Key]{shown}, err

@@ -65,7 +65,7 @@ func (s *server) admit(ctx huma.Context, next func(huma.Context)) {
 	actor, known := s.Accounts.Authenticate(strings.TrimSpace(key))
 	if !strings.EqualFold(scheme, "Bearer") || !known {
 		ctx.SetHeader("WWW-Authenticate", "Bearer")
-		refuse(http.StatusUnauthorized, `the API key is missing, wrong or revoked, or its account is suspended: send "Authorization: Bearer KEY"; the first key is in the data folder's admin.key`)
+		refuse(http.StatusUnauthorized, `the API key is missing, wrong, expired or revoked, or its account is suspended: send "Authorization: Bearer KEY"; the first key is in the data folder's admin.key`)
 		return
 	}
 	scopes, _ := ctx.Operation().Metadata[scopesKey].([]store.Scope)

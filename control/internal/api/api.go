@@ -28,7 +28,6 @@ import (
 	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/control/internal/safety/abuse"
 	"github.com/edgehop/edgehop/control/internal/safety/blocklists"
-	"github.com/edgehop/edgehop/control/internal/store"
 	"github.com/edgehop/edgehop/control/internal/webhooks"
 	"github.com/edgehop/edgehop/shared/wire"
 )
@@ -59,7 +58,6 @@ type Config struct {
 	Webhooks     *webhooks.Service
 	SignIn       *signin.Service
 	Certificates *certificates.Service
-	Records      Records
 	Now          func() time.Time
 	Metrics      prometheus.Registerer
 	Log          *slog.Logger
@@ -68,11 +66,6 @@ type Config struct {
 // HotSetPublisher builds a snapshot, here or on the node that leads.
 type HotSetPublisher interface {
 	Publish(ctx context.Context) (wire.Manifest, error)
-}
-
-// Records are what the API shows as they are, with no use case between.
-type Records interface {
-	AuditLog(ctx context.Context, page store.AuditPage) ([]store.AuditEntry, error)
 }
 
 type server struct {
@@ -106,6 +99,7 @@ func Mount(mux *http.ServeMux, c Config) *huma.OpenAPI {
 	s.mountFleet()
 	s.mountSafety()
 	s.mountAccounts()
+	s.mountTeams()
 	mux.Handle("/", unrouted(mux))
 	return s.api.OpenAPI()
 }

@@ -4,11 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"math"
-	"strings"
 	"time"
 
+	"github.com/edgehop/edgehop/control/internal/accounts"
 	"github.com/edgehop/edgehop/control/internal/links"
-	"github.com/edgehop/edgehop/control/internal/store"
 )
 
 // AuditEntry says who changed what.
@@ -31,14 +30,19 @@ type AuditPage struct {
 // AuditQuery selects from the audit log.
 type AuditQuery struct {
 	Paging
-	Code   string `query:"code" doc:"Only what was done to this link."`
-	Domain string `query:"domain" doc:"That link's domain."`
-	Actor  string `query:"actor" doc:"Only what this account did."`
+	Code    string    `query:"code" doc:"Only what was done to this link."`
+	Domain  string    `query:"domain" doc:"That link's domain."`
+	Actor   string    `query:"actor" doc:"Only what this account did."`
+	Account string    `query:"account" doc:"Only what was done to this account or team, or to its keys and its ways to sign in."`
+	Key     string    `query:"key" doc:"Only what was done with the key that has this ID, or with \"dashboard\" in the dashboard."`
+	Action  string    `query:"action" example:"link.delete" doc:"Only this action. Its first word, such as link, selects all that begin so."`
+	From    time.Time `query:"from" doc:"Only what was done at this time or later."`
+	To      time.Time `query:"to" doc:"Only what was done before this time."`
 	Matching
 }
 
 func (s *server) listAudit(ctx context.Context, in *AuditQuery) (_ *reply[AuditPage], err error) {
-	page := store.AuditPage{Limit: in.Limit + 1, Actor: strings.ToLower(in.Actor)}
+	page := accounts.AuditQuery{Limit: in.Limit, Actor: in.Actor, Account: in.Account, Key: in.Key, Action: in.Action, Since: in.From, Until: in.To}
 	if page.Before, err = in.position(math.MaxUint64); err != nil {
 		return nil, err
 	}
@@ -49,7 +53,7 @@ func (s *server) listAudit(ctx context.Context, in *AuditQuery) (_ *reply[AuditP
 		}
 		page.Link = &l.ID
 	}
-	entries, more, err := store.TakePage(store.WalkAudit(ctx, s.Records.AuditLog, page), (*store.AuditEntry).Size, in.Limit)
+	entries, more, err := s.Accounts.Audit(ctx, actorOf(ctx), page)
 	if err != nil {
 		return nil, err
 	}

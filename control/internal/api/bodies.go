@@ -43,7 +43,7 @@ type Link struct {
 
 	Domain         string     `json:"domain"`
 	State          string     `json:"state" enum:"active,expired,deleted,taken-down,blocked,scheduled,used-up"`
-	Owner          string     `json:"owner" doc:"The name of its account."`
+	Owner          string     `json:"owner" doc:"The name of its account or team."`
 	CreatedAt      time.Time  `json:"createdAt"`
 	UpdatedAt      time.Time  `json:"updatedAt"`
 	DeletedAt      *time.Time `json:"deletedAt,omitempty"`

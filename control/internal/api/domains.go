@@ -28,6 +28,7 @@ type Domain struct {
 	AliasOf     string     `json:"aliasOf,omitempty" doc:"The domain whose links this host answers, if it has none of its own."`
 	RootURL     string     `json:"rootUrl,omitempty"`
 	NotFoundURL string     `json:"notFoundUrl,omitempty"`
+	Teams       []string   `json:"teams,omitempty" doc:"If there are any, only their members make links on it, beside admins and editors."`
 	CreatedAt   *time.Time `json:"createdAt,omitempty"`
 }
 
@@ -42,12 +43,12 @@ type ChangedDomain struct {
 	Purged
 }
 
-func presentDomain(d domains.Domain) Domain {
-	return Domain{Name: d.Host, BaseURL: d.Origin, Default: d.Default, AliasOf: d.Target, RootURL: d.RootURL, NotFoundURL: d.NotFoundURL, CreatedAt: optionalTime(d.CreatedAt)}
+func (s *server) presentDomain(d domains.Domain) Domain {
+	return Domain{Name: d.Host, BaseURL: d.Origin, Default: d.Default, AliasOf: d.Target, RootURL: d.RootURL, NotFoundURL: d.NotFoundURL, CreatedAt: optionalTime(d.CreatedAt), Teams: s.Accounts.NamesOf(d.Teams)}
 }
 
 func (s *server) listDomains(context.Context, *struct{}) (*reply[DomainList], error) {
-	return &reply[DomainList]{DomainList{each(s.Domains.ListWithAliases(), presentDomain)}}, nil
+	return &reply[DomainList]{DomainList{each(s.Domains.ListWithAliases(), s.presentDomain)}}, nil
 }
 
 func (s *server) addDomain(ctx context.Context, in *waitInput[NewDomain]) (*reply[ChangedDomain], error) {
@@ -76,7 +77,7 @@ func (s *server) changedDomain(ctx context.Context, w Wait, changed *domains.Cha
 	if err != nil {
 		return nil, err
 	}
-	return &reply[ChangedDomain]{ChangedDomain{presentDomain(changed.Domain), s.awaitAsset(ctx, w, changed.Asset)}}, nil
+	return &reply[ChangedDomain]{ChangedDomain{s.presentDomain(changed.Domain), s.awaitAsset(ctx, w, changed.Asset)}}, nil
 }
 
 func (s *server) removeDomain(ctx context.Context, in *DomainName) (*reply[Purged], error) {

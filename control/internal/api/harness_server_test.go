@@ -61,7 +61,7 @@ func start(t *testing.T, c links.Config) *server {
 	testkit.OK(t, err)
 	t.Cleanup(func() { testkit.OK(t, s.db.Close()) })
 
-	config := api.Config{Records: s.db, Now: s.now, Log: slog.New(slog.NewTextHandler(t.Output(), nil))}
+	config := api.Config{Now: s.now, Log: slog.New(slog.NewTextHandler(t.Output(), nil))}
 	s.openSafety(&config)
 	s.openLinks(&config, c)
 	s.openFleet(&config)
@@ -97,6 +97,7 @@ func (s *server) openLinks(config *api.Config, c links.Config) {
 	s.codec = codes.NewCodec([codes.KeySize]byte{})
 	c.Store, c.Documents, c.Codec, c.Now = s.db, s.db, s.codec, s.now
 	c.Profile, c.Inspect, c.Changed = config.Accounts.Profile, func(uint64) {}, func() {}
+	c.FindOwner = config.Accounts.FindOwner
 	c.Blocking = func(destination string) (*blocklist.Entry, error) {
 		if s.screening != nil {
 			s.screening()

@@ -99,7 +99,7 @@ type LinkQuery struct {
 	Domain         string `query:"domain" doc:"By default, all domains."`
 	Order          string `query:"sort" default:"newest" enum:"newest,oldest,clicks" doc:"By when a link was added here, or the top 1,000 by clicks."`
 	IncludeDeleted bool   `query:"includeDeleted"`
-	Owner          string `query:"owner" doc:"Only this account's links. A member lists their own alone."`
+	Owner          string `query:"owner" doc:"Only this account's or team's links. A member sees their own and their teams'."`
 }
 
 func (s *server) listLinks(ctx context.Context, in *LinkQuery) (*reply[LinkPage], error) {

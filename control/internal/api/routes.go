@@ -135,7 +135,9 @@ func (s *server) mountAccounts() {
 	route(s, "Accounts", endpoint{"getMe", http.MethodGet, "/v1/me", "Get your own account", everyone}, s.getMe, needs(access.Scopes()...))
 	route(s, "Accounts", endpoint{"addAccount", http.MethodPost, "/v1/accounts", "Make an account, with no key yet", admins}, s.addAccount, status(http.StatusCreated))
 	route(s, "Accounts", endpoint{"listAccounts", http.MethodGet, "/v1/accounts", "List accounts", admins}, s.listAccounts)
-	route(s, "Accounts", endpoint{"editAccount", http.MethodPatch, "/v1/accounts/{name}", "Change an account's role or limit, or suspend it", admins}, s.editAccount)
+	route(s, "Accounts", endpoint{"editAccount", http.MethodPatch, "/v1/accounts/{name}", "Rename an account, change its role or limit, or suspend it", admins}, s.editAccount)
+	route(s, "Accounts", endpoint{"withdrawInvitation", http.MethodDelete, "/v1/accounts/{name}/invitation", "Remove an account that has never been used, with its sign-in link", admins},
+		s.withdrawInvitation, status(http.StatusNoContent))
 	route(s, "Accounts", endpoint{"addKey", http.MethodPost, "/v1/accounts/{name}/keys", "Make an API key", writers}, s.addKey, status(http.StatusCreated))
 	route(s, "Accounts", endpoint{"listKeys", http.MethodGet, "/v1/accounts/{name}/keys", "List API keys", writers}, s.listKeys)
 	route(s, "Accounts", endpoint{"revokeKey", http.MethodDelete, "/v1/accounts/{name}/keys/{id}", "Revoke an API key, and all that it made", writers}, s.revokeKey, status(http.StatusNoContent))

@@ -80,7 +80,7 @@ func (s *server) takeDownAccount(ctx context.Context, in *accountTakedownInput) 
 	if err != nil {
 		return nil, err
 	}
-	return &reply[AccountTakedown]{AccountTakedown{presentAccount(done.Account), done.Links, s.awaitChange(ctx, in.Wait, done.Version)}}, nil
+	return &reply[AccountTakedown]{AccountTakedown{s.presentAccount(done.Account), done.Links, s.awaitChange(ctx, in.Wait, done.Version)}}, nil
 }
 
 func (s *server) listReports(ctx context.Context, in *Paging) (*reply[ReportPage], error) {

@@ -20,6 +20,7 @@ const JSONLines = "application/x-ndjson"
 type ImportSettings struct {
 	DryRun   bool   `query:"dryRun" doc:"Say what would happen, and change nothing."`
 	Domain   string `query:"domain" doc:"Put every link on this domain."`
+	Owner    string `query:"owner" doc:"Give every link to this account or team."`
 	Dates    string `query:"dates" enum:"dmy,mdy" doc:"Whether 03/04/2024 has the day or the month first, if the file does not show it."`
 	Zone     string `query:"tz" example:"Europe/Lisbon" doc:"The IANA time zone of a start or an expiry that is a date alone. UTC by default."`
 	Encoding string `query:"encoding" example:"windows-1252" doc:"The WHATWG label of text that is not UTF-8, and has no byte-order mark."`
@@ -35,7 +36,7 @@ func (s ImportSettings) options() (transfer.Options, error) {
 	if err != nil || zone == time.Local {
 		return transfer.Options{}, problem.New(problem.InvalidRequest, "tz: %.60q is not an IANA time zone, such as Europe/Lisbon", s.Zone)
 	}
-	return transfer.Options{DryRun: s.DryRun, Sheet: s.Sheet, Options: formats.Options{
+	return transfer.Options{DryRun: s.DryRun, Sheet: s.Sheet, Owner: s.Owner, Options: formats.Options{
 		Domain: s.Domain, Dates: formats.Order(s.Dates), Zone: zone, Encoding: s.Encoding, Site: s.Site, ShortColumn: s.ShortColumn, DestinationColumn: s.DestinationColumn,
 	}}, nil
 }

@@ -18,6 +18,8 @@ type audited struct {
 	Legal  bool       `json:"legal,omitzero"`
 	// Password differs for each one that is set, and tells nothing of it.
 	Password string `json:"password,omitzero"`
+	// Owner is that of a new link, if it is not whoever made it.
+	Owner string `json:"owner,omitzero"`
 }
 
 func auditedOf(l *link.Link, now time.Time) *audited {
@@ -35,8 +37,12 @@ func auditedOf(l *link.Link, now time.Time) *audited {
 }
 
 // audit takes a nil before for a new link.
-func audit(tx store.Tx, actor access.Actor, action string, before, after *link.Link, now time.Time) error {
-	entry := access.Change[audited]{Action: action, Target: after.Label(), Before: auditedOf(before, now), After: auditedOf(after, now)}.By(actor, now)
+func (s *Service) audit(tx store.Tx, actor access.Actor, action string, before, after *link.Link, now time.Time) error {
+	change := access.Change[audited]{Action: action, Target: after.Label(), Before: auditedOf(before, now), After: auditedOf(after, now)}
+	if before == nil && after.Owner != actor.ID {
+		change.After.Owner = s.config.Profile(after.Owner).Name
+	}
+	entry := change.By(actor, now)
 	entry.Link = &after.ID
 	return tx.Audit(entry)
 }
@@ -47,12 +53,12 @@ type auditedBatch struct {
 
 // auditCreation gives many links one entry, which names them: one each would
 // double what they take to store. A link's first change records how it began.
-func auditCreation(tx store.Tx, actor access.Actor, action string, created []*link.Link, now time.Time) error {
+func (s *Service) auditCreation(tx store.Tx, actor access.Actor, action string, created []*link.Link, now time.Time) error {
 	switch len(created) {
 	case 0:
 		return nil
 	case 1:
-		return audit(tx, actor, action, nil, created[0], now)
+		return s.audit(tx, actor, action, nil, created[0], now)
 	}
 	batch := auditedBatch{Codes: make([]string, len(created))}
 	for i, l := range created {

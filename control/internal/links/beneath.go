@@ -82,6 +82,12 @@ func clashBeneath(tx store.Tx, l *link.Link) (*problem.Error, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	_, beneath = poplink.SplitKey(beneath)
-	return problem.New(problem.AliasTaken, "%q cannot forward its path, as the alias %q lies beneath it", l.Code, beneath), nil
+	other, err := tx.LinkByName(beneath)
+	if err != nil {
+		return nil, err
+	}
+	if other.Owner != l.Owner {
+		return problem.New(problem.AliasTaken, "%q cannot forward its path, as another owner's alias lies beneath it", l.Code), nil
+	}
+	return problem.New(problem.AliasTaken, "%q cannot forward its path, as the alias %q lies beneath it", l.Code, other.Code), nil
 }

@@ -63,7 +63,7 @@ func (s *Service) captureOnForwarding(ctx context.Context, actor access.Actor, r
 }
 
 func errCaptures(l, other *link.Link) *problem.Error {
-	return problem.New(problem.AliasTaken, "the alias %q is too like %q, which belongs to another account: it would take visitors who misspell that link", l.Code, other.Code)
+	return problem.New(problem.AliasTaken, "the alias %q is too like %q, which belongs to another account or team: it would take visitors who misspell that link", l.Code, other.Code)
 }
 
 // aliasLocks makes calls that ask for spellings of one alias take turns, so that the later sees the earlier's link.

@@ -28,7 +28,8 @@ func (s *Service) captureBeneath(ctx context.Context, l *link.Link) (*problem.Er
 	case err != nil:
 		return nil, fmt.Errorf("look beneath other spellings of %q: %w", l.Code, err)
 	case other != nil:
-		return errCaptures(l, other), nil
+		// The other is not named, as its code cannot be worked out from this one.
+		return problem.New(problem.AliasTaken, "%q cannot forward its path: it would take visitors who misspell another owner's link", l.Code), nil
 	default:
 		return nil, nil
 	}

@@ -2,6 +2,7 @@ package links
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -36,6 +37,8 @@ func (s *Service) EditFrom(ctx context.Context, actor access.Actor, ref Ref, see
 		}
 		refusal = refusal.In("forwardPath")
 	}
+	owner, unfit := s.Recipient(actor, patch.Owner)
+	refusal = cmp.Or(refusal, unfit)
 	l, err := s.change(ctx, actor, "link.edit", ref, func(l *link.Link) *problem.Error {
 		// An admin may put a held link right before restoring it.
 		mending := l.Takedown.IsHold() && actor.IsAdmin()
@@ -47,6 +50,7 @@ func (s *Service) EditFrom(ctx context.Context, actor access.Actor, ref Ref, see
 		case seen != nil && !link.SameSettings(l.Settings, *seen):
 			return ErrChanged
 		}
+		l.Owner = cmp.Or(owner, l.Owner)
 		return checked.Apply(&l.Settings)
 	})
 	if err == nil && patch.ChangesDestinations() {
@@ -101,6 +105,9 @@ func (s *Service) change(ctx context.Context, actor access.Actor, action string,
 func (s *Service) update(tx store.Tx, actor access.Actor, action string, l *link.Link, apply edit) (*problem.Error, error) {
 	before := *l
 	now := s.now()
+	if !actor.Sees(l.Owner) { // it has moved since it was found
+		return problem.As(errNoCode(l.Code)), nil
+	}
 	if l.State(now) == link.TakenDown && !actor.IsAdmin() {
 		return problem.New(problem.Forbidden, "the link %q was taken down, and only an admin can change it", l.Code), nil
 	}
@@ -118,6 +125,11 @@ func (s *Service) update(tx store.Tx, actor access.Actor, action string, l *link
 	if l.Owner != before.Owner && l.Set == before.Set {
 		l.Set = link.Set{} // or its old owner's file could still prune it
 	}
+	if l.Owner != before.Owner && action != transferAction { // which has checked once for many
+		if refusal, err := checkOwner(tx, l.Owner, false); refusal != nil || err != nil {
+			return refusal, err
+		}
+	}
 	l.UpdatedAt = now
 	if err := tx.Update(l); err != nil {
 		return nil, err
@@ -128,7 +140,13 @@ func (s *Service) update(tx store.Tx, actor access.Actor, action string, l *link
 			return nil, err
 		}
 	}
-	return nil, audit(tx, actor, action, &before, l, now)
+	if l.Owner != before.Owner {
+		onlyMoved, err := s.noteMove(tx, actor, &before, l)
+		if onlyMoved || err != nil {
+			return nil, err
+		}
+	}
+	return nil, s.audit(tx, actor, action, &before, l, now)
 }
 
 // Tidy forgets old idempotency keys and wrong passwords and, unless sweepAfter is 0, blanks the

@@ -72,7 +72,7 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, requests []Req
 	if len(requests) > MaxBatch {
 		return nil, problem.New(problem.InvalidRequest, "too many links were asked for at once: the limit is %d", MaxBatch)
 	}
-	if !actor.Writes() {
+	if !actor.Writes() || !actor.Has(access.LinksCreate) {
 		return nil, problem.New(problem.Forbidden, "this account may read links, but not create them")
 	}
 	now := s.now()
@@ -98,7 +98,7 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, requests []Req
 				request.Malformed = problem.New(problem.InvalidRequest, "one call makes at most %d links with a password", maxPasswords).In("password")
 			}
 		}
-		if drafts[i], err = s.draft(actor.ID, request, now); err != nil {
+		if drafts[i], err = s.draft(actor, request, now); err != nil {
 			return nil, err
 		}
 	}
@@ -121,8 +121,8 @@ func (s *Service) Create(ctx context.Context, actor access.Actor, requests []Req
 	}
 }
 
-func (s *Service) draft(owner store.Account, r Request, now time.Time) (d draft, err error) {
-	d = draft{request: r, link: link.Link{Owner: owner, CreatedAt: now, UpdatedAt: now, Settings: link.Defaults()}}
+func (s *Service) draft(actor access.Actor, r Request, now time.Time) (d draft, err error) {
+	d = draft{request: r, link: link.Link{CreatedAt: now, UpdatedAt: now, Settings: link.Defaults()}}
 	switch {
 	case r.Malformed != nil:
 		d.refusal = r.Malformed
@@ -141,6 +141,11 @@ func (s *Service) draft(owner store.Account, r Request, now time.Time) (d draft,
 	if d.refusal == nil {
 		d.link.Domain, d.refusal = s.config.Domains.Find(r.Domain)
 		d.refusal = d.refusal.In("domain")
+	}
+	if d.refusal == nil {
+		d.link.Owner, d.refusal = s.Recipient(actor, r.Owner)
+		d.link.Owner = cmp.Or(d.link.Owner, actor.ID)
+		d.refusal = cmp.Or(d.refusal, s.checkDomainTeams(actor, d.link.Domain))
 	}
 	if d.refusal != nil {
 		return d, nil //nolint:nilerr // a refusal is a result
@@ -191,6 +196,9 @@ func (s *Service) commit(ctx context.Context, actor access.Actor, drafts []draft
 		if err := s.expect(tx, drafts); err != nil {
 			return err
 		}
+		if err := checkOwners(tx, actor, drafts, false); err != nil {
+			return err
+		}
 		results = make([]Result, len(drafts))
 		for i := range drafts {
 			if results[i], err = s.place(tx, &drafts[i], now); err != nil {
@@ -200,7 +208,7 @@ func (s *Service) commit(ctx context.Context, actor access.Actor, drafts []draft
 				created = append(created, results[i].Link)
 			}
 		}
-		if err := auditCreation(tx, actor, "link.create", created, now); err != nil {
+		if err := s.auditCreation(tx, actor, "link.create", created, now); err != nil {
 			return err
 		}
 		return once.remember(tx, results, now)

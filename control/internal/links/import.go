@@ -56,10 +56,10 @@ func (im *Import) Domains() []string { return im.registered }
 //
 // A row is a link that has had a life elsewhere, and what is zero in it is as for a new link. Its Domain is a host,
 // or a scheme and a host. Its Code is drawn if it is empty, and is otherwise an alias, unless its Kind is link.Random.
-// It may have expired and, if it is dead, may have no destination. Only an admin may bring a password's hash,
-// a takedown, or an owner other than themselves.
+// It may have expired and, if it is dead, may have no destination. Only an admin may bring a password's hash
+// or a takedown. Its Owner must be one that the actor acts for.
 func (im *Import) Add(ctx context.Context, rows []link.Link) ([]Result, error) {
-	if !im.actor.Writes() {
+	if !im.actor.Writes() || !im.actor.Has(access.LinksCreate) {
 		return nil, problem.New(problem.Forbidden, "this account may read links, but not import them")
 	}
 	if len(rows) > ImportBatch {
@@ -142,6 +142,9 @@ func (im *Import) commit(ctx context.Context, drafts []draft) ([]Result, error) 
 		if err := im.s.expect(tx, drafts); err != nil {
 			return err
 		}
+		if err := checkOwners(tx, im.actor, drafts, im.actor.IsAdmin()); err != nil {
+			return err
+		}
 		for i := range drafts {
 			if results[i], err = im.place(tx, &drafts[i]); err != nil {
 				return err
@@ -150,7 +153,7 @@ func (im *Import) commit(ctx context.Context, drafts []draft) ([]Result, error) 
 				created = append(created, o.Link)
 			}
 		}
-		return auditCreation(tx, im.actor, "link.import", created, im.s.now())
+		return im.s.auditCreation(tx, im.actor, "link.import", created, im.s.now())
 	})
 	if err != nil {
 		return nil, fmt.Errorf("store links: %w", err)

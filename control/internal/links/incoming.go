@@ -31,8 +31,10 @@ func (im *Import) checkHistory(in *link.Link, now time.Time) error {
 		}
 	}
 	switch {
-	case !im.actor.IsAdmin() && (in.PasswordHash != "" || !in.Takedown.At.IsZero() || in.Owner != 0 && in.Owner != im.actor.ID):
-		return problem.New(problem.Forbidden, "only an admin may import a password's hash, a takedown or another account's link")
+	case !im.actor.IsAdmin() && (in.PasswordHash != "" || !in.Takedown.At.IsZero()):
+		return problem.New(problem.Forbidden, "only an admin may import a password's hash or a takedown")
+	case in.Owner != 0 && !im.actor.ActsFor(in.Owner):
+		return problem.New(problem.Forbidden, "only an admin or an editor may import another account's link")
 	case in.Owner != 0 && im.s.config.Profile(in.Owner).ID == 0:
 		return problem.New(problem.InvalidRequest, "the link's owner is not an account here")
 	case in.ImportedClicks > maxImportedClicks || in.Visits < 0 || in.Visits > link.MaxVisits:
@@ -58,8 +60,8 @@ func (im *Import) fill(d *draft, in link.Link, now time.Time) error {
 		return err
 	}
 	home := im.home(in.Domain)
-	if home.refusal != nil {
-		return home.refusal
+	if refusal := cmp.Or(home.refusal, im.s.checkDomainTeams(im.actor, home.name)); refusal != nil {
+		return refusal
 	}
 	born := cmp.Or(in.CreatedAt, now)
 	d.link = link.Link{

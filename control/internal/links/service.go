@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/time/rate"
 
+	"github.com/edgehop/edgehop/control/internal/accounts/access"
 	"github.com/edgehop/edgehop/control/internal/links/codes"
 	"github.com/edgehop/edgehop/control/internal/links/destination"
 	"github.com/edgehop/edgehop/control/internal/links/domains"
@@ -33,6 +34,8 @@ type Config struct {
 	Blocking func(destination string) (*blocklist.Entry, error)
 	// Profile returns an account as it stands now.
 	Profile func(store.Account) store.Profile
+	// FindOwner returns an account or a team whose links an actor sees.
+	FindOwner func(actor access.Actor, name string) (store.Profile, error)
 	// Inspect is told of each link that has a new destination, and must not wait.
 	Inspect func(link uint64)
 	// Changed is called after an edit, a delete or a takedown, so that the feed sends it at once. It must not wait.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/edgehop/edgehop/control/internal/links/link"
@@ -40,6 +41,25 @@ type Profile struct {
 	CreatedAt  time.Time
 	// Teams are those that an account is a member of, in order.
 	Teams []Account `cbor:",omitempty"`
+	// Groups are a team's at the single sign-on provider, in order.
+	Groups []string `cbor:",omitempty"`
+	// FormerNames are those that it has had, first to last. They are never given to another.
+	FormerNames []string `cbor:",omitempty"`
+	// SuspendedAt tells one suspension from the next.
+	SuspendedAt time.Time `cbor:",omitzero"`
+	// Removed marks a team that was removed, or an invitation that was withdrawn. Adding its name again uses its ID again.
+	Removed bool `cbor:",omitempty"`
+}
+
+// Names returns every name that p has had, the present one last. The first never changes.
+func (p Profile) Names() []string { return append(slices.Clone(p.FormerNames), p.Name) }
+
+// Rename gives p a name, and keeps its old one among the former ones.
+func (p *Profile) Rename(name string) {
+	if name != p.Name && !slices.Contains(p.FormerNames, p.Name) {
+		p.FormerNames = p.Names()
+	}
+	p.Name = name
 }
 
 // IsTeam reports whether p is a team's.
@@ -60,6 +80,15 @@ type Key struct {
 	// ExpiresAt is zero for a key that lasts.
 	ExpiresAt time.Time `cbor:",omitzero"`
 }
+
+// IsLimited reports whether k has scopes or an expiry.
+func (k Key) IsLimited() bool { return len(k.Scopes) > 0 || !k.ExpiresAt.IsZero() }
+
+// HasExpired reports whether k has by some time.
+func (k Key) HasExpired(now time.Time) bool { return !k.ExpiresAt.IsZero() && !now.Before(k.ExpiresAt) }
+
+// KeyUses has when each key was last used, by its ID. It is apart from Keys, so that no node need load it.
+var KeyUses = Collection[time.Time]{Kind: "api-key-use"}
 
 // Profiles are kept by ID. A new store has that of the built-in Admin.
 var Profiles = Collection[Profile]{

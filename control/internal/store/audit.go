@@ -26,7 +26,13 @@ type AuditPage struct {
 	Oldest       bool
 	Limit        int
 	Link         *uint64
-	Actor        string
+	Actor, Key   string
+	// Action is a whole one, such as "link.edit".
+	Action string
+	// Subjects selects the actions that begin with one of them and a dot.
+	Subjects []string
+	// Since is the first time that is selected, and Until the first that is not.
+	Since, Until time.Time
 }
 
 // Audit is the audit log.

@@ -14,6 +14,8 @@ type Domain struct {
 	CreatedAt            time.Time
 	// AliasOf, if not empty, says whose links this host answers.
 	AliasOf string
+	// Teams, if there are any, are those whose members may make links on it.
+	Teams []Account `cbor:",omitempty"`
 }
 
 // Domains are kept by name.

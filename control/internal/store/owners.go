@@ -46,3 +46,9 @@ func (p Page) Compare(a, b link.Link) int {
 	}
 	return cmp.Compare(b.ID, a.ID)
 }
+
+// OwnsLinks reports whether an account or a team has any, even a deleted one.
+func OwnsLinks(tx Tx, owner Account) (bool, error) {
+	links, err := tx.Newest(Page{Oldest: true, Limit: 1, IncludeDeleted: true, Owners: Owners{owner}})
+	return len(links) > 0, err
+}

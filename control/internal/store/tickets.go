@@ -71,3 +71,8 @@ func deleteTickets(tx DocumentTx, tickets ...Ticket) error {
 	}
 	return errors.Join(tx.DeleteDocuments(Tickets.Kind, keys...), tx.DeleteDocuments(heldTickets.Kind, heldKeys...))
 }
+
+// SignOut ends all of an account's sessions, and its one-time link.
+func SignOut(tx DocumentTx, account Account) error {
+	return errors.Join(TrimTickets(tx, account, Session, 0), TrimTickets(tx, account, OneTimeLink, 0))
+}

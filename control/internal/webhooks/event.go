@@ -93,6 +93,7 @@ func (s *Service) describe(change *wire.Event, row *link.Link) *Event {
 	}}
 	l := &e.Data
 	if l.State == link.Live {
+		l.Owner = s.config.Profile(cmp.Or(link.Owner(r.Owner), link.Admin)).Name
 		l.RedirectStatus = cmp.Or(int(r.Status), link.DefaultRedirectStatus)
 	}
 	if change.New {

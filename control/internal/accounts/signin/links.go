@@ -34,6 +34,8 @@ type Link struct {
 func (s *Service) NewLink(ctx context.Context, actor access.Actor, name string) (Link, error) {
 	p, err := s.c.Accounts.Find(actor, name)
 	switch {
+	case actor.IsScoped():
+		return Link{}, actor.CheckScope()
 	case err != nil:
 		return Link{}, err
 	case p.ID == actor.ID:

@@ -78,7 +78,11 @@ func (s *Service) accountByAddress(ctx context.Context, who *person) (store.Prof
 			"no account has that name, and its domain is not in --oidc-domains",
 			"there is no account for %.100s: ask an admin to invite you", email)
 	}
-	return s.c.Accounts.Add(ctx, access.Job("sso"), email, accounts.Settings{})
+	p, err := s.c.Accounts.Add(ctx, access.Job("sso"), email, accounts.Settings{})
+	if problem.KindOf(err) == problem.NameTaken {
+		return p, refuse(err.Error(), "the address %.100s is kept for another account: ask an admin", email)
+	}
+	return p, err
 }
 
 func errPersonalGoogle(address, hostedDomain string) error {

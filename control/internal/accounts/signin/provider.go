@@ -3,6 +3,7 @@ package signin
 import (
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -58,7 +59,7 @@ func (p *provider) discover(ctx context.Context) (*oidc.Provider, error) {
 func (p *provider) client(found *oidc.Provider, callback string) *oauth2.Config {
 	return &oauth2.Config{
 		ClientID: p.ClientID, ClientSecret: p.ClientSecret, Endpoint: found.Endpoint(),
-		RedirectURL: callback, Scopes: []string{oidc.ScopeOpenID, "email"},
+		RedirectURL: callback, Scopes: append([]string{oidc.ScopeOpenID, "email"}, p.Scopes...),
 	}
 }
 
@@ -74,6 +75,8 @@ func (p *provider) authURL(ctx context.Context, flow Flow, callback string) (str
 type person struct {
 	subject store.Subject
 	claims  claims
+	// all has every claim of the ID token.
+	all map[string]json.RawMessage
 	// tokens open UserInfo.
 	tokens *oauth2.Token
 }
@@ -101,25 +104,37 @@ func (p *provider) identify(ctx context.Context, r Return) (*person, error) {
 		return nil, errors.New("the ID token has the wrong nonce, or no subject")
 	}
 	who := &person{subject: store.Subject{Issuer: p.Issuer, ID: token.Subject}, tokens: tokens}
-	if err := token.Claims(&who.claims); err != nil {
+	if err := errors.Join(token.Claims(&who.claims), token.Claims(&who.all)); err != nil {
 		return nil, fmt.Errorf("read the ID token's claims: %w", err)
 	}
 	return who, nil
 }
 
-// askUserInfo takes the person's address from that endpoint, if it has one. The standard
-// lets a provider keep the address out of the ID token, and Okta keeps email_verified out.
-func (p *provider) askUserInfo(ctx context.Context, who *person) error {
+// userInfo returns what that endpoint says of a person, or nil if the provider has none.
+func (p *provider) userInfo(ctx context.Context, who *person) (*oidc.UserInfo, error) {
 	found, err := p.discover(ctx)
 	if err != nil || found.UserInfoEndpoint() == "" {
-		return err
+		return nil, err
 	}
 	info, err := found.UserInfo(oidc.ClientContext(ctx, p.http), oauth2.StaticTokenSource(who.tokens))
 	if err != nil {
-		return fmt.Errorf("the ID token has no verified address, and UserInfo failed: %.300s", err.Error())
+		return nil, fmt.Errorf("UserInfo failed: %.300s", err.Error())
 	}
 	if info.Subject != who.subject.ID {
-		return errors.New("UserInfo describes another subject than the ID token")
+		return nil, errors.New("UserInfo describes another subject than the ID token")
+	}
+	return info, nil
+}
+
+// askUserInfo takes the person's address from that endpoint, if it has one. The standard
+// lets a provider keep the address out of the ID token, and Okta keeps email_verified out.
+func (p *provider) askUserInfo(ctx context.Context, who *person) error {
+	info, err := p.userInfo(ctx, who)
+	if err != nil {
+		return fmt.Errorf("the ID token has no verified address, and %w", err)
+	}
+	if info == nil {
+		return nil
 	}
 	var said claims
 	if err := info.Claims(&said); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/accounts/access"
 	"github.com/edgehop/edgehop/control/internal/accounts/grants"
 	"github.com/edgehop/edgehop/control/internal/cluster/secrets"
+	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/control/internal/store"
 )
 
@@ -52,6 +53,14 @@ func (s *Service) begin(ctx context.Context, p store.Profile, method string, adm
 	now := s.now()
 	ticket := store.Ticket{SecretHash: session.hash(), Kind: store.Session, Account: p.ID, UsedAt: now, ExpiresAt: now.Add(SessionLife)}
 	err := s.c.Store.Write(ctx, func(tx store.Tx) error {
+		// Read here, so that nobody comes in behind the withdrawal of their invitation.
+		stored, err := store.Profiles.Get(tx, store.NumberKey(p.ID))
+		if err != nil {
+			return err
+		}
+		if stored.Removed {
+			return problem.New(problem.Forbidden, "your invitation has been withdrawn: ask an admin")
+		}
 		login, err := orBlank(store.Logins.Get(tx, store.NumberKey(p.ID)))
 		if err != nil {
 			return err
@@ -113,7 +122,7 @@ func (s *Service) holder(ctx context.Context, hash []byte, kind store.TicketKind
 		return nil, store.Profile{}, fmt.Errorf("read a %s: %w", kind, err)
 	}
 	p := s.c.Accounts.Profile(ticket.Account)
-	if ticket.Kind != kind || !s.now().Before(ticket.ExpiresAt) || p.Suspended {
+	if ticket.Kind != kind || !s.now().Before(ticket.ExpiresAt) || p.Suspended || p.Removed {
 		return nil, store.Profile{}, store.ErrNotFound
 	}
 	return ticket, p, nil

@@ -4,6 +4,7 @@ package signin
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -54,6 +55,8 @@ func (s *Service) now() time.Time { return s.c.Now().UTC().Truncate(time.Millise
 // Status is how an account has been signing in.
 type Status struct {
 	Password, SSO bool
+	// Pin tells one person at the provider from another. It is empty without SSO.
+	Pin string
 	// SignedInAt is zero if it never has.
 	SignedInAt time.Time
 }
@@ -61,7 +64,14 @@ type Status struct {
 // Status returns that of an account.
 func (s *Service) Status(ctx context.Context, account store.Account) (Status, error) {
 	login, err := orBlank(store.Logins.Read(ctx, s.c.Store, store.NumberKey(account)))
-	return Status{Password: login.PasswordHash != "", SSO: login.SSO.ID != "", SignedInAt: login.SignedInAt}, err
+	return Status{Password: login.PasswordHash != "", SSO: login.SSO.ID != "", Pin: pinOf(login.SSO), SignedInAt: login.SignedInAt}, err
+}
+
+func pinOf(subject store.Subject) string {
+	if subject.ID == "" {
+		return ""
+	}
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(subject.Issuer+"\x00"+subject.ID)))
 }
 
 // orBlank gives an account that has never signed in a login with nothing in it.

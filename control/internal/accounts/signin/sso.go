@@ -21,6 +21,10 @@ type SSO struct {
 	Domains []string
 	// TrustEmail believes an address that the provider does not say it has verified.
 	TrustEmail bool
+	// GroupsClaim names the claim that lists a person's groups. By default it is "groups".
+	GroupsClaim string
+	// Scopes are asked for beside openid and email.
+	Scopes []string
 	// Transport, if not nil, carries the requests to the provider.
 	Transport http.RoundTripper
 }
@@ -106,7 +110,11 @@ func (s *Service) beginAs(ctx context.Context, who *person, link string) (Sessio
 	if err != nil {
 		return "", err
 	}
-	return s.begin(ctx, p, "sso", func(a *admission) error {
+	groups, err := s.groupsOf(ctx, who)
+	if err != nil {
+		return "", errProviderFailed(err)
+	}
+	session, err := s.begin(ctx, p, "sso", func(a *admission) error {
 		if link != "" {
 			if err := a.byLink(link); err != nil {
 				return err
@@ -122,6 +130,14 @@ func (s *Service) beginAs(ctx context.Context, who *person, link string) (Sessio
 		a.session.BySSO = true
 		return nil
 	})
+	if err != nil || groups == nil {
+		return session, err
+	}
+	// Only now is it certain that the account is this person's. If this fails, they do not get the session's secret.
+	if err := s.c.Accounts.FollowGroups(ctx, p.ID, groups); err != nil {
+		return "", err
+	}
+	return session, nil
 }
 
 // checkInvitation refuses an account that a revoked key added, unless its holder could have had it anyway.
@@ -157,6 +173,11 @@ func (s *Service) pin(a *admission, subject store.Subject) error {
 
 // Unpin frees an account for whoever next signs in with its address, and ends its sessions.
 func (s *Service) Unpin(ctx context.Context, actor access.Actor, name string) error {
+	return s.UnpinSeen(ctx, actor, name, func(string) bool { return true })
+}
+
+// UnpinSeen is Unpin, unless the pin is not the one that the actor saw. saw is given its Status.Pin.
+func (s *Service) UnpinSeen(ctx context.Context, actor access.Actor, name string, saw func(pin string) bool) error {
 	if !actor.IsAdmin() {
 		return problem.New(problem.Forbidden, "only an admin may change accounts")
 	}
@@ -168,6 +189,9 @@ func (s *Service) Unpin(ctx context.Context, actor access.Actor, name string) er
 		login, err := orBlank(store.Logins.Get(tx, store.NumberKey(p.ID)))
 		if err != nil || login.SSO.ID == "" {
 			return err
+		}
+		if !saw(pinOf(login.SSO)) {
+			return problem.New(problem.Outdated, "the single sign-on of %s has been reset since you opened the page, and someone has signed in anew", p.Name)
 		}
 		login.SSO = store.Subject{}
 		return errors.Join(store.PutLogin(tx, login), store.TrimTickets(tx, p.ID, store.Session, 0), s.audit(tx, actor, "sso.unpin", p.Name, nil))

@@ -27,7 +27,17 @@ func (c *Client) Accounts(ctx context.Context) (*api.AccountList, error) {
 
 // EditAccount changes an account.
 func (c *Client) EditAccount(ctx context.Context, name string, settings api.AccountSettings) (*api.Account, error) {
-	return send[api.Account](ctx, c, http.MethodPatch, accountPath(name), settings)
+	return c.ChangeAccount(ctx, name, api.AccountChanges{AccountSettings: settings})
+}
+
+// ChangeAccount is EditAccount, and can rename it too.
+func (c *Client) ChangeAccount(ctx context.Context, name string, changes api.AccountChanges) (*api.Account, error) {
+	return send[api.Account](ctx, c, http.MethodPatch, accountPath(name), changes)
+}
+
+// WithdrawInvitation removes an account that has never been used.
+func (c *Client) WithdrawInvitation(ctx context.Context, name string) error {
+	return c.do(ctx, http.MethodDelete, accountPath(name)+"/invitation")
 }
 
 // TakeDownAccount suspends an account, and takes its links down.
@@ -35,9 +45,14 @@ func (c *Client) TakeDownAccount(ctx context.Context, name string, grounds api.G
 	return send[api.AccountTakedown](ctx, c, http.MethodPost, accountPath(name)+"/takedown"+waitQuery(wait), grounds)
 }
 
-// AddKey makes an API key.
+// AddKey makes an API key with no limits.
 func (c *Client) AddKey(ctx context.Context, account, name string) (*api.Key, error) {
-	return send[api.Key](ctx, c, http.MethodPost, accountPath(account)+"/keys", api.NewKey{Name: name})
+	return c.AddLimitedKey(ctx, account, api.NewKey{Name: name})
+}
+
+// AddLimitedKey makes an API key, which may have scopes and an expiry.
+func (c *Client) AddLimitedKey(ctx context.Context, account string, key api.NewKey) (*api.Key, error) {
+	return send[api.Key](ctx, c, http.MethodPost, accountPath(account)+"/keys", key)
 }
 
 // Keys lists an account's API keys.
@@ -57,6 +72,16 @@ func (c *Client) Audit(ctx context.Context, q api.AuditQuery) (*api.AuditPage, e
 	query.Set("domain", q.Domain)
 	query.Set("match", string(q.Match))
 	query.Set("actor", q.Actor)
+	for name, value := range map[string]string{"account": q.Account, "key": q.Key, "action": q.Action} {
+		if value != "" {
+			query.Set(name, value)
+		}
+	}
+	for name, at := range map[string]time.Time{"from": q.From, "to": q.To} {
+		if !at.IsZero() {
+			query.Set(name, at.Format(time.RFC3339Nano))
+		}
+	}
 	return call[api.AuditPage](ctx, c, http.MethodGet, "/v1/audit?"+query.Encode(), nil)
 }
 

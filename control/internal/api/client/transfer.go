@@ -20,7 +20,7 @@ import (
 func (c *Client) Import(ctx context.Context, file io.Reader, s api.ImportSettings, watch func(api.ImportEvent) error) (*transfer.Summary, error) {
 	query := url.Values{
 		"dryRun": {strconv.FormatBool(s.DryRun)}, "domain": {s.Domain}, "dates": {s.Dates}, "tz": {s.Zone}, "encoding": {s.Encoding},
-		"sheet": {s.Sheet}, "site": {s.Site}, "shortColumn": {s.ShortColumn}, "destinationColumn": {s.DestinationColumn},
+		"owner": {s.Owner}, "sheet": {s.Sheet}, "site": {s.Site}, "shortColumn": {s.ShortColumn}, "destinationColumn": {s.DestinationColumn},
 	}
 	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
 	events, err := c.stream(ctx, http.MethodPost, "/v1/import?"+query.Encode(), file, api.JSONLines)

@@ -97,6 +97,9 @@ func (s *server) answer(ctx context.Context, name string, params url.Values) *re
 	case s.actions[name] == nil:
 		return failure(http.StatusBadRequest, "error:action", `Unknown or missing "action" parameter`)
 	}
+	if refusal := problem.As(checkScopes(actor, name)); refusal != nil {
+		return refuse(refusal)
+	}
 	cost := budget.BodyCost(budget.Small, int64(len(params.Get("url"))))
 	if name == "stats" {
 		cost = budget.PageCost()
@@ -117,6 +120,22 @@ func (s *server) answer(ctx context.Context, name string, params url.Values) *re
 		answer.retryAfter = int(math.Ceil(over.RetryAfter.Seconds()))
 	}
 	return answer
+}
+
+// checkScopes refuses every scoped key an action that it does not name.
+func checkScopes(actor access.Actor, action string) error {
+	switch action {
+	case "version":
+		return nil
+	case "shorturl":
+		return actor.CheckScope(access.LinksCreate)
+	case "expand":
+		return actor.CheckScope(access.LinksRead)
+	case "url-stats", "stats", "db-stats":
+		return actor.CheckScope(access.ClicksRead)
+	default:
+		return actor.CheckScope()
+	}
 }
 
 func refuse(refusal *problem.Error) *reply {

@@ -106,7 +106,7 @@ func (a accountPage) BuiltIn() bool { return a.ID == store.Admin }
 
 func (p *pages) showAccount(c *dashboard.Call) error {
 	asked := dashboard.Form{Values: c.R.URL.Query()}
-	account, err := p.Accounts.Find(c.Actor, asked.Text("name"))
+	account, err := p.Accounts.FindOwner(c.Actor, asked.Text("name"))
 	if c.Refused(&asked, "name", err) {
 		return p.findView.Page(c, "Takedown", asked)
 	}
@@ -114,7 +114,7 @@ func (p *pages) showAccount(c *dashboard.Call) error {
 }
 
 func (p *pages) takeDownAccount(c *dashboard.Call, form dashboard.Form) error {
-	account, err := p.Accounts.Find(c.Actor, c.Query("name"))
+	account, err := p.Accounts.FindOwner(c.Actor, c.Query("name"))
 	if err != nil {
 		return err
 	}

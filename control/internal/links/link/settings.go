@@ -51,6 +51,8 @@ type Patch struct {
 	Tags           *[]string     `json:"tags,omitempty" doc:"Up to 100 labels, for finding the link. They replace all that it had."`
 	ExternalID     *string       `json:"externalId,omitempty" doc:"Your own name for the link, of up to 255 characters. No two undeleted links of one owner have the same. PoPs never get it."`
 	Metadata       *Metadata     `json:"metadata,omitempty" doc:"Any JSON object of up to 8 KiB. It replaces the one that the link had, and {} removes that. PoPs never get it."`
+	// Owner is no setting: the use cases look the name up, and move the link.
+	Owner *string `json:"owner,omitempty" doc:"The account or team that is to own it. A member may name themselves, or one of their teams."`
 }
 
 // applyTo leaves the password to CheckedPatch, which has its hash.

@@ -13,6 +13,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/links/link"
 	"github.com/edgehop/edgehop/control/internal/links/transfer/formats"
 	"github.com/edgehop/edgehop/control/internal/problem"
+	"github.com/edgehop/edgehop/control/internal/store"
 )
 
 // batchBytes ends a batch of long rows early, to bound its memory and its transaction.
@@ -25,6 +26,8 @@ type Options struct {
 	// StopAtWarning makes a dry run of the import of a file that has a Warning.
 	StopAtWarning bool
 	formats.Options
+	// Owner, if not empty, names the account or team that gets every link, in place of those in the file.
+	Owner string
 	// Sheet names one of a workbook's.
 	Sheet string
 	// Progress and Refused may be nil. They are called on the caller's goroutine,
@@ -58,6 +61,8 @@ func (s *Service) Import(ctx context.Context, actor access.Actor, upload io.Read
 // job is one import.
 type job struct {
 	*Service
+	// owner is the one that Options name, or 0.
+	owner store.Account
 	Options
 	actor   access.Actor
 	storing *links.Import
@@ -78,13 +83,17 @@ func (s *Service) importFile(ctx context.Context, actor access.Actor, upload *os
 	if err := s.checkDomain(actor, o.Domain); err != nil {
 		return nil, err
 	}
+	owner, refusal := s.config.Links.Recipient(actor, &o.Owner)
+	if refusal != nil {
+		return nil, refusal
+	}
 	file, outline, err := s.open(ctx, upload, saved, o)
 	if err != nil {
 		return nil, &FileError{Outline: outline, Err: err}
 	}
 	o.DryRun = o.DryRun || o.StopAtWarning && file.Warning != ""
 	j := &job{
-		Service: s, Options: o, actor: actor, storing: s.config.Links.NewImport(actor, o.DryRun), perDomain: map[string]int{}, redirects: map[string]redirects{},
+		Service: s, Options: o, actor: actor, owner: owner, storing: s.config.Links.NewImport(actor, o.DryRun), perDomain: map[string]int{}, redirects: map[string]redirects{},
 		summary: Summary{
 			DryRun: o.DryRun, Format: file.Format, Rows: file.Rows, Warning: file.Warning, Outline: outline,
 			Domains: []DomainCount{}, Notes: []formats.FileNote{}, Samples: []Sample{}, Refusals: []Refusal{},

@@ -19,7 +19,7 @@ func (j *job) incoming(row *formats.Row) link.Link {
 	in := link.Link{
 		Settings: l.Settings, Domain: l.Domain, Code: l.Code,
 		CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, DeletedAt: l.DeletedAt,
-		ImportedClicks: l.Clicks, Visits: l.Visits, Owner: j.ownerOf(l),
+		ImportedClicks: l.Clicks, Visits: l.Visits, Owner: cmp.Or(j.owner, j.ownerOf(l)),
 		Takedown: link.Takedown{At: l.TakedownAt, Reason: l.TakedownReason, Legal: l.TakedownLegal},
 	}
 	in.PasswordHash = l.PasswordHash
@@ -32,12 +32,12 @@ func (j *job) incoming(row *formats.Row) link.Link {
 	return in
 }
 
-// ownerOf is 0 unless the link names an account here that the actor may act for.
+// ownerOf is 0 unless the link names an account or a team here that the actor may act for.
 func (j *job) ownerOf(l *formats.Link) store.Account {
 	if l.Owner == "" {
 		return 0
 	}
-	owner, _ := j.config.Accounts.Find(j.actor, l.Owner) // the one error is that there is none
+	owner, _ := j.config.Accounts.FindOwner(j.actor, l.Owner) // the one error is that there is none
 	return owner.ID
 }
 
@@ -50,7 +50,7 @@ type redirects struct {
 // noteLosses tells of what a row had, and its link has not.
 func (j *job) noteLosses(row *formats.Row, o links.Result) {
 	l := &row.Link
-	if !o.Reused && l.Owner != "" && j.ownerOf(l) == 0 {
+	if !o.Reused && j.owner == 0 && l.Owner != "" && j.ownerOf(l) == 0 {
 		j.notes.Add(row.Line, "Links whose owner has no account here, or none that you may act for, belong to you")
 	}
 	if o.Reused && l.Deleted && o.Link.Redirects(j.config.Now()) {

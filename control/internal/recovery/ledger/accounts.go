@@ -44,7 +44,85 @@ func (r *revokedKey) apply(a *applier) error {
 	return a.did("revoked the key", key.ID, nil)
 }
 
-// suspension is an account's, or its lifting. Accounts are known by name, as a restore gives lost IDs out again.
+// limitedKey is a key that has scopes or an expiry. If it is put in admin.key,
+// a database that has lost it would adopt it with neither, so there it is revoked.
+type limitedKey revokedKey
+
+func (k *limitedKey) subject() string { return fmt.Sprintf("limited key %x", k.SecretHash) }
+
+func (k *limitedKey) apply(a *applier) error {
+	if slices.ContainsFunc(a.keys, func(other store.Key) bool { return other.IsLimited() && bytes.Equal(other.SecretHash, k.SecretHash) }) {
+		return nil
+	}
+	adoptable := revokedKey(*k)
+	adoptable.Account = store.Admin
+	return adoptable.apply(a)
+}
+
+// renaming is the name that an account or a team was given. A mail address lets its holder in, so the old one is closed.
+type renaming struct {
+	Account string `cbor:"1,keyasint"`
+	Name    string `cbor:"2,keyasint"`
+	// Role is for an account that the database has lost.
+	Role store.Role `cbor:"3,keyasint"`
+}
+
+func (r *renaming) subject() string { return "name " + r.Account }
+
+func (r *renaming) apply(a *applier) error {
+	_, known := a.accounts[r.Account]
+	profile, err := a.profile(r.Account)
+	if err != nil {
+		return err
+	}
+	if holder, taken := a.accounts[r.Name]; profile.Name == r.Name || taken && holder != profile.ID {
+		return nil
+	}
+	if !known && (r.Role == store.RoleReadOnly || r.Role == store.RoleTeam) {
+		profile.Role = r.Role
+	}
+	old := profile.Name
+	profile.Rename(r.Name)
+	if err := a.putProfile(profile); err != nil {
+		return err
+	}
+	return a.did("renamed "+old+" to", r.Name, nil)
+}
+
+// withdrawal is that of an invitation. A later one of the same name has another time, and is not touched.
+type withdrawal struct {
+	Account   string `cbor:"1,keyasint"`
+	InvitedAt int64  `cbor:"2,keyasint"`
+}
+
+func (w *withdrawal) subject() string { return fmt.Sprintf("invitation %d %s", w.InvitedAt, w.Account) }
+
+// apply suspends an account that has links or a way in of its own here, as it cannot be removed.
+func (w *withdrawal) apply(a *applier) error {
+	profile, err := a.existing(w.Account)
+	if profile == nil || profile.Removed || profile.CreatedAt.UnixMilli() != w.InvitedAt {
+		return err
+	}
+	owns, err := store.OwnsLinks(a.tx, profile.ID)
+	if err != nil {
+		return err
+	}
+	_, err = store.Logins.Get(a.tx, store.NumberKey(profile.ID))
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	if owns || err == nil {
+		return (&suspension{Account: w.Account}).apply(a)
+	}
+	profile.Removed = true
+	profile.Teams = nil
+	if err := errors.Join(a.putProfile(profile), store.SignOut(a.tx, profile.ID)); err != nil {
+		return err
+	}
+	return a.did("withdrew the invitation of", profile.Name, nil)
+}
+
+// suspension is an account's, or its lifting. Accounts are known by their first name, as a restore gives lost IDs out again.
 type suspension struct {
 	Account string `cbor:"1,keyasint"`
 	Lifted  bool   `cbor:"2,keyasint,omitempty"`
@@ -54,17 +132,18 @@ func (s *suspension) subject() string { return "suspension " + s.Account }
 
 func (s *suspension) apply(a *applier) error {
 	profile, err := a.profile(s.Account)
-	if err != nil || profile.Suspended == !s.Lifted {
+	if err != nil || profile.IsTeam() || profile.Suspended == !s.Lifted {
 		return err
 	}
 	profile.Suspended = !s.Lifted
+	profile.SuspendedAt = a.at
 	if err := a.putProfile(profile); err != nil {
 		return err
 	}
 	if s.Lifted {
 		return a.did("lifted the suspension of", s.Account, nil)
 	}
-	if err := signOut(a.tx, profile.ID); err != nil {
+	if err := store.SignOut(a.tx, profile.ID); err != nil {
 		return err
 	}
 	return a.did("suspended", s.Account, nil)
@@ -78,11 +157,15 @@ type role struct {
 
 func (r *role) subject() string { return "role " + r.Account }
 
-// apply makes no admin: a restore may be meant to undo just that.
+// apply raises nobody to admin or editor: a restore may be meant to undo just that.
 func (r *role) apply(a *applier) error {
 	profile, err := a.profile(r.Account)
-	if err != nil || r.Role == store.RoleAdmin || profile.Role == r.Role {
+	if err != nil {
 		return err
+	}
+	raises := r.Role == store.RoleAdmin || r.Role == store.RoleEditor && profile.Role != store.RoleAdmin
+	if raises || profile.Role == r.Role || profile.IsTeam() {
+		return nil
 	}
 	profile.Role = r.Role
 	if err := a.putProfile(profile); err != nil {
@@ -132,11 +215,22 @@ func (a *applier) profile(name string) (*store.Profile, error) {
 	if id, ok := a.accounts[name]; ok {
 		return store.Profiles.Get(a.tx, store.NumberKey(id))
 	}
-	return &store.Profile{ID: store.Account(len(a.accounts) + 1), Name: name, Role: store.RoleMember, CreatedAt: a.now}, nil
+	return &store.Profile{ID: a.lastAccount + 1, Name: name, Role: store.RoleMember, CreatedAt: a.now}, nil
+}
+
+// existing returns an account or a team, or nil if the database has lost it.
+func (a *applier) existing(name string) (*store.Profile, error) {
+	if _, known := a.accounts[name]; !known {
+		return nil, nil
+	}
+	return a.profile(name)
 }
 
 func (a *applier) putProfile(p *store.Profile) error {
-	a.accounts[p.Name] = p.ID
+	for _, name := range p.Names() {
+		a.accounts[name] = p.ID
+	}
+	a.lastAccount = max(a.lastAccount, p.ID)
 	a.revise(store.SectionAccounts)
 	return store.Profiles.Save(a.tx, *p)
 }
@@ -159,12 +253,8 @@ func (a *applier) changeLogin(name, what string, change func(*store.Login)) erro
 	if *login == before {
 		return nil
 	}
-	if err := errors.Join(store.PutLogin(a.tx, *login), signOut(a.tx, id)); err != nil {
+	if err := errors.Join(store.PutLogin(a.tx, *login), store.SignOut(a.tx, id)); err != nil {
 		return err
 	}
 	return a.did(what, name, nil)
-}
-
-func signOut(tx store.Tx, account store.Account) error {
-	return errors.Join(store.TrimTickets(tx, account, store.Session, 0), store.TrimTickets(tx, account, store.OneTimeLink, 0))
 }

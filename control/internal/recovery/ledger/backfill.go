@@ -36,7 +36,7 @@ func (l *Ledger) backfill(ctx context.Context) error {
 	}
 	for _, p := range profiles {
 		if p.Suspended {
-			found = append(found, page{Stamp: p.CreatedAt.UnixMicro(), Entries: []entry{{Suspension: &suspension{Account: p.Name}}}})
+			found = append(found, page{Stamp: p.CreatedAt.UnixMicro(), Entries: []entry{{Suspension: &suspension{Account: firstName(&p)}}}})
 		}
 	}
 	if len(found) == 0 {

@@ -15,6 +15,12 @@ type entry struct {
 	Pin          *pin          `cbor:"9,keyasint,omitempty"`
 	Webhook      *webhook      `cbor:"10,keyasint,omitempty"`
 	Reservation  *reservation  `cbor:"11,keyasint,omitempty"`
+	Membership   *membership   `cbor:"12,keyasint,omitempty"`
+	Group        *group        `cbor:"13,keyasint,omitempty"`
+	DomainTeams  *domainTeams  `cbor:"14,keyasint,omitempty"`
+	Renaming     *renaming     `cbor:"15,keyasint,omitempty"`
+	Withdrawal   *withdrawal   `cbor:"16,keyasint,omitempty"`
+	LimitedKey   *limitedKey   `cbor:"17,keyasint,omitempty"`
 }
 
 // closure is something that was closed, or opened again.
@@ -50,6 +56,18 @@ func (e entry) closure() closure {
 		return e.Webhook
 	case e.Reservation != nil:
 		return e.Reservation
+	case e.Membership != nil:
+		return e.Membership
+	case e.Group != nil:
+		return e.Group
+	case e.DomainTeams != nil:
+		return e.DomainTeams
+	case e.Renaming != nil:
+		return e.Renaming
+	case e.Withdrawal != nil:
+		return e.Withdrawal
+	case e.LimitedKey != nil:
+		return e.LimitedKey
 	default:
 		return nil
 	}

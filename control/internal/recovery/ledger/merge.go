@@ -146,9 +146,11 @@ func (l *Ledger) commit(ctx context.Context, found []foundPage, latest map[strin
 // known is what entries are judged by that a transaction cannot look up.
 type known struct {
 	revisions store.Revisions
-	accounts  map[string]store.Account
-	keys      []store.Key
-	leftovers accounts.Leftovers
+	// accounts has teams too, and former names.
+	accounts    map[string]store.Account
+	lastAccount store.Account
+	keys        []store.Key
+	leftovers   accounts.Leftovers
 	// blocks has the subject of each.
 	blocks map[string]bool
 }
@@ -161,7 +163,10 @@ func readKnown(ctx context.Context, db store.Store) (known, error) {
 	leftovers, leftoversErr := accounts.ReadLeftovers(ctx, db)
 	k := known{revisions: now.Revisions, accounts: map[string]store.Account{}, keys: keys, leftovers: leftovers, blocks: map[string]bool{}}
 	for _, p := range profiles {
-		k.accounts[p.Name] = p.ID
+		for _, name := range p.Names() {
+			k.accounts[name] = p.ID
+		}
+		k.lastAccount = max(k.lastAccount, p.ID)
 	}
 	for _, b := range blocks {
 		k.blocks[blockOf(b).subject()] = true

@@ -65,6 +65,8 @@ func (t *recordingTx) PutDocument(d store.Document) error {
 		err = notice(store.Keys, d, t.noticeKey)
 	case store.Profiles.Kind:
 		err = notice(store.Profiles, d, t.noticeProfile)
+	case store.Domains.Kind:
+		err = notice(store.Domains, d, t.noticeDomain)
 	case store.Logins.Kind:
 		err = notice(store.Logins, d, t.noticeLogin)
 	}
@@ -115,6 +117,8 @@ func (t *recordingTx) noticeBlock(b store.Block) error {
 func (t *recordingTx) noticeKey(k store.Key) error {
 	if !k.RevokedAt.IsZero() {
 		t.add(entry{Key: revokedKeyOf(k)})
+	} else if k.IsLimited() {
+		t.add(entry{LimitedKey: (*limitedKey)(revokedKeyOf(k))})
 	}
 	return nil
 }
@@ -135,20 +139,30 @@ func (t *recordingTx) noticeRevokedPoP(name string) error {
 func (t *recordingTx) noticeProfile(p store.Profile) error {
 	before, err := store.Profiles.Get(t, store.NumberKey(p.ID))
 	if errors.Is(err, store.ErrNotFound) {
-		before = &store.Profile{Role: p.Role}
+		before = &store.Profile{Name: p.Name, Role: p.Role}
 		err = nil
 	}
 	if err != nil {
 		return err
 	}
+	name := firstName(&p)
 	if p.Suspended != before.Suspended {
-		t.add(entry{Suspension: &suspension{Account: p.Name, Lifted: !p.Suspended}})
+		t.add(entry{Suspension: &suspension{Account: name, Lifted: !p.Suspended}})
 	}
-	if p.Role != before.Role {
-		t.add(entry{Role: &role{Account: p.Name, Role: p.Role}})
+	if p.Role != before.Role && !p.IsTeam() {
+		t.add(entry{Role: &role{Account: name, Role: p.Role}})
 	}
-	return nil
+	if p.Name != before.Name {
+		t.add(entry{Renaming: &renaming{Account: name, Name: p.Name, Role: p.Role}})
+	}
+	if p.Removed && !before.Removed && !p.IsTeam() {
+		t.add(entry{Withdrawal: &withdrawal{Account: name, InvitedAt: p.CreatedAt.UnixMilli()}})
+	}
+	return t.noticeTeams(before, &p)
 }
+
+// firstName is what entries know an account or a team by, as no other can ever have it.
+func firstName(p *store.Profile) string { return p.Names()[0] }
 
 func (t *recordingTx) noticeLogin(login store.Login) error {
 	before, err := store.Logins.Get(t, store.NumberKey(login.Account))
@@ -163,13 +177,13 @@ func (t *recordingTx) noticeLogin(login store.Login) error {
 		return err
 	}
 	if before.PasswordHash != "" && login.PasswordHash != before.PasswordHash {
-		t.add(entry{Password: &oldPassword{Account: profile.Name, Old: fingerprintOf(before.PasswordHash)}})
+		t.add(entry{Password: &oldPassword{Account: firstName(profile), Old: fingerprintOf(before.PasswordHash)}})
 	}
 	if before.SSO.ID != "" && login.SSO != before.SSO {
-		t.add(entry{Pin: &pin{Account: profile.Name, Person: personOf(before.SSO), Removed: true}})
+		t.add(entry{Pin: &pin{Account: firstName(profile), Person: personOf(before.SSO), Removed: true}})
 	}
 	if login.SSO.ID != "" && login.SSO != before.SSO {
-		t.add(entry{Pin: &pin{Account: profile.Name, Person: personOf(login.SSO)}})
+		t.add(entry{Pin: &pin{Account: firstName(profile), Person: personOf(login.SSO)}})
 	}
 	return nil
 }

@@ -25,11 +25,11 @@ type Sanctioned struct {
 	Version uint64
 }
 
-// TakeDownAccount suspends an account, unless it is the built-in admin, and takes down all
+// TakeDownAccount suspends an account, unless it is the built-in admin or a team, and takes down all
 // its links. It goes on if the caller gives up: half a takedown is no use.
 func (s Sanctions) TakeDownAccount(ctx context.Context, actor access.Actor, name string, t link.Takedown) (done Sanctioned, err error) {
-	done.Account, err = s.Accounts.Find(actor, name)
-	if err == nil && done.Account.ID != store.Admin {
+	done.Account, err = s.Accounts.FindOwner(actor, name)
+	if err == nil && done.Account.ID != store.Admin && !done.Account.IsTeam() {
 		done.Account, err = s.Accounts.Edit(ctx, actor, done.Account.Name, accounts.Settings{Suspended: new(true)})
 	}
 	if err == nil {

@@ -36,7 +36,28 @@ func (s *Store) AuditLog(ctx context.Context, page store.AuditPage) ([]store.Aud
 	if page.Actor != "" {
 		q.filter = append(q.filter, is("v.actor", page.Actor))
 	}
+	if all := auditFilters(page); len(all) > 0 {
+		q.filter = append(q.filter, is("$and", all))
+	}
 	return first(s.db.reader(ctx), q, page.Limit, func(d *auditDoc) store.AuditEntry { return d.Entry })
+}
+
+func auditFilters(page store.AuditPage) (all []bson.D) {
+	filter := func(on bool, condition bson.D) {
+		if on {
+			all = append(all, condition)
+		}
+	}
+	filter(page.Key != "", doc("v.key", page.Key))
+	filter(page.Action != "", doc("v.action", page.Action))
+	filter(!page.Since.IsZero(), doc("v.at", doc("$gte", page.Since)))
+	filter(!page.Until.IsZero(), doc("v.at", doc("$lt", page.Until)))
+	var ranges []bson.D
+	for _, subject := range page.Subjects {
+		ranges = append(ranges, doc("v.action", bson.D{is("$gte", subject+"."), is("$lt", subject+"/")})) // the character after the dot
+	}
+	filter(len(ranges) > 0, doc("$or", ranges))
+	return all
 }
 
 // ForgetAudit implements store.Audit.

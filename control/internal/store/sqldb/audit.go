@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/edgehop/edgehop/control/internal/store"
@@ -11,22 +12,44 @@ import (
 
 // AuditLog implements store.Audit.
 func (s *Store) AuditLog(ctx context.Context, page store.AuditPage) ([]store.AuditEntry, error) {
-	columns := `SELECT id, at, actor, key_id, action, target, link_id, before, after FROM audit WHERE (actor = ?2 OR ?2 = '')`
-	order := ` AND id < ?1 ORDER BY id DESC LIMIT ?3`
+	conditions, args := auditFilters(page)
+	order := `id < ? ORDER BY id DESC`
 	bound := page.Before
 	if page.Oldest {
-		order = ` AND id >= ?1 ORDER BY id LIMIT ?3`
+		order = `id >= ? ORDER BY id`
 		bound = page.From
 	}
-	text := columns + order
-	args := []any{min(bound, math.MaxInt64), page.Actor, page.Limit}
-	if page.Link != nil {
-		text = columns + ` AND link_id = ?4` + order
-		args = append(args, *page.Link)
-	}
+	text := `SELECT id, at, actor, key_id, action, target, link_id, before, after FROM audit WHERE ` + conditions + order + ` LIMIT ?`
+	args = append(args, min(bound, math.MaxInt64), page.Limit)
 	return All(ctx, s.db, func(rows *sql.Rows, e *store.AuditEntry) error {
 		return rows.Scan(&e.ID, (*instant)(&e.At), &e.Actor, &e.Key, &e.Action, &e.Target, &e.Link, (*[]byte)(&e.Before), (*[]byte)(&e.After))
 	}, text, args...)
+}
+
+// auditFilters returns conditions, each followed by AND, and their arguments.
+func auditFilters(page store.AuditPage) (conditions string, args []any) {
+	filter := func(on bool, condition string, values ...any) {
+		if on {
+			conditions += condition + ` AND `
+			args = append(args, values...)
+		}
+	}
+	if page.Link != nil {
+		filter(true, `link_id = ?`, *page.Link)
+	}
+	filter(page.Actor != "", `actor = ?`, page.Actor)
+	filter(page.Key != "", `key_id = ?`, page.Key)
+	filter(page.Action != "", `action = ?`, page.Action)
+	filter(!page.Since.IsZero(), `at >= ?`, page.Since.UnixMilli())
+	filter(!page.Until.IsZero(), `at < ?`, page.Until.UnixMilli())
+	var ranges []string
+	var ends []any
+	for _, subject := range page.Subjects {
+		ranges = append(ranges, `action >= ? AND action < ?`)
+		ends = append(ends, subject+".", subject+"/") // the character after the dot
+	}
+	filter(len(ranges) > 0, `(`+strings.Join(ranges, ` OR `)+`)`, ends...)
+	return conditions, args
 }
 
 // ForgetAudit implements store.Audit. It keeps the last entry, so that IDs go on growing.

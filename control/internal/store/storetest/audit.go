@@ -45,6 +45,11 @@ func theAuditLogIsFilteredPagedAndForgottenOldestFirst(s *suite) {
 		"a later page":  {store.AuditPage{Before: all[0].ID, Limit: 2}, all[1:3]},
 		"an actor's":    {store.AuditPage{Before: math.MaxUint64, Limit: 2, Actor: "ana"}, []store.AuditEntry{all[1], all[3]}},
 		"a link's":      {store.AuditPage{Before: math.MaxUint64, Limit: 2, Link: zero}, []store.AuditEntry{all[0], all[3]}},
+		"a key's":       {store.AuditPage{Before: math.MaxUint64, Limit: 9, Key: "k"}, all[3:]},
+		"an action's":   {store.AuditPage{Before: math.MaxUint64, Limit: 9, Action: "key.revoke"}, all[2:3]},
+		"two subjects'": {store.AuditPage{Before: math.MaxUint64, Limit: 9, Subjects: []string{"key", "link"}}, all[2:]},
+		"a subject's":   {store.AuditPage{Before: math.MaxUint64, Limit: 9, Subjects: []string{"lin", "key"}, Actor: "(start)"}, all[2:3]},
+		"a period's":    {store.AuditPage{Before: math.MaxUint64, Limit: 9, Since: hour(2), Until: hour(4)}, all[1:3]},
 		"those of both": {store.AuditPage{Before: math.MaxUint64, Limit: 2, Actor: "ana", Link: zero}, all[3:]},
 	} {
 		equal(s, what, must(s.AuditLog(s.t.Context(), c.page))(s), c.want)
