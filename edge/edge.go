@@ -82,6 +82,8 @@ func ReserveProcessor() { express.ReserveProcessor() }
 func Run(ctx context.Context, c Config) (err error) {
 	closeAtEnd := func(closer func() error) { err = errors.Join(err, closer()) }
 	uncancelled := context.WithoutCancel(ctx)
+	// These large tables come first, so that they get pages that were never used. Those take no memory until visitors come.
+	limits := c.limits(time.Now())
 
 	places, err := c.openPlaces()
 	if err != nil {
@@ -140,7 +142,6 @@ func Run(ctx context.Context, c Config) (err error) {
 	}
 	blockGuard := guard.New(blocks, assetStore, up, c.Metrics)
 	revoked := new(atomic.Bool)
-	limits := c.limits(time.Now())
 	resolve := resolver.New(resolver.Config{
 		Replica: links, Revoked: revoked, Domains: hosts, Origin: up, Module: moduleSwitch, Guard: blockGuard, ScanLimiter: limits.scans, PasswordLimiter: limits.passwords, Log: c.Log, Metrics: c.Metrics,
 	})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
 
 	"github.com/edgehop/edgehop/wasm/abi"
 )
@@ -20,6 +21,7 @@ type instance struct {
 	cancel                context.CancelFunc
 	module                api.Module
 	memory                api.Memory
+	mapping               *mappedMemory
 	slices                api.MutableGlobal // of a metered module that is compiled
 	decide                api.Function
 	requestAt, decisionAt uint32
@@ -32,11 +34,16 @@ func (s *Sandbox) instantiate() (*instance, error) {
 	}
 	starting, cancel := context.WithTimeout(context.Background(), startTimeout)
 	defer cancel()
-	module, err := s.runtime.InstantiateModule(starting, s.compiled, wazero.NewModuleConfig().WithName("").WithStartFunctions())
+	mapping, err := newMappedMemory()
 	if err != nil {
-		return nil, fmt.Errorf("start the module: %w", err)
+		return nil, fmt.Errorf("reserve the module's memory: %w", err)
 	}
-	in := &instance{module: module, memory: module.ExportedMemory("memory"), decide: module.ExportedFunction(abi.ExportDecide)}
+	allocator := experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return mapping })
+	module, err := s.runtime.InstantiateModule(experimental.WithMemoryAllocator(starting, allocator), s.compiled, wazero.NewModuleConfig().WithName("").WithStartFunctions())
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("start the module: %w", err), mapping.unmap())
+	}
+	in := &instance{module: module, mapping: mapping, memory: module.ExportedMemory("memory"), decide: module.ExportedFunction(abi.ExportDecide)}
 	in.ctx, in.cancel = context.WithCancel(context.Background())
 	if s.deadline > 0 {
 		if s.cache != nil { // compiled code does not look at a context, and the interpreter's globals are not for other goroutines
@@ -74,7 +81,7 @@ func (in *instance) stop() {
 
 func (in *instance) close() error {
 	in.cancel()
-	return in.module.Close(context.Background())
+	return errors.Join(in.module.Close(context.Background()), in.mapping.unmap())
 }
 
 func (in *instance) bind(ctx context.Context) error {

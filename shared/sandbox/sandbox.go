@@ -167,7 +167,14 @@ func (s *Sandbox) take() *slot {
 func (s *Sandbox) Close(ctx context.Context) error {
 	s.stopWatching()
 	s.watchdog.Wait()
-	err := s.runtime.Close(ctx)
+	var err error
+	for _, one := range s.slots {
+		if one.instance != nil {
+			err = errors.Join(err, one.instance.close())
+			one.instance = nil
+		}
+	}
+	err = errors.Join(err, s.runtime.Close(ctx))
 	if s.cache != nil {
 		err = errors.Join(err, s.cache.Close(ctx))
 	}

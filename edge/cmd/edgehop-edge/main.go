@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"sync"
 
 	"github.com/edgehop/edgehop/edge"
 	"github.com/edgehop/edgehop/shared/health"
@@ -64,8 +65,13 @@ func (c *command) Run(ctx context.Context) error {
 			return err
 		}
 	}
+	var trimmer sync.WaitGroup
+	defer trimmer.Wait()
+	trimming, stopTrimming := context.WithCancel(ctx)
+	defer stopTrimming()
 	config.Started = func(func(context.Context) error) {
 		fmt.Printf("PoP %s is listening on %s\n", token.PoP, addresses)
+		trimmer.Go(func() { program.TrimMemory(trimming) })
 	}
 	edge.ReserveProcessor()
 	program.RelaxTimers()
@@ -78,9 +84,9 @@ func (c *command) Run(ctx context.Context) error {
 // gcPercent is low because a hit leaves no garbage, so collecting sooner costs little. A handshake leaves 40 KB.
 func (c *command) gcPercent() int {
 	if c.TLSListen != "" {
-		return 200
+		return 100
 	}
-	return 50
+	return 30
 }
 
 func main() { program.Main("edgehop-edge", description, new(command)) }
