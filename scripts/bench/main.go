@@ -1,5 +1,5 @@
 // Bench measures the built binaries, beside nginx where that does the same job.
-// It needs Linux, two idle cores, and nginx, wrk, taskset and SeaweedFS's weed on the PATH.
+// It needs Linux, two idle cores, and nginx, Caddy, wrk, taskset, chrt and SeaweedFS's weed on the PATH.
 // All its traffic stays on loopback.
 package main
 
@@ -16,11 +16,11 @@ import (
 )
 
 type bench struct {
-	Suites   []string      `arg:"" optional:"" enum:"redirects,tls,start,creates,misses,receipts,intake,history,ranking,blocklist,modules,import,dashboard,engine,overload,swap,tenfold,replica" help:"Run only these: ${enum}."`
+	Suites   []string      `arg:"" optional:"" enum:"redirects,tls,empty,start,creates,misses,receipts,intake,history,ranking,blocklist,modules,import,dashboard,engine,overload,swap,tenfold,replica" help:"Run only these: ${enum}."`
 	Links    int           `default:"1000000" help:"How many links to serve."`
 	Rounds   int           `default:"5" help:"Runs of each measurement. The median is reported."`
 	Duration time.Duration `default:"5s" help:"The length of one run, in whole seconds."`
-	Rate     int           `default:"35000" help:"Requests a second in the suite swap."`
+	Rate     int           `default:"35000" help:"Requests a second in the suites redirects and swap."`
 	Bin      string        `default:"bin" type:"existingdir" help:"Where the binaries are."`
 	Keep     string        `type:"path" placeholder:"DIR" help:"Keep the database of links here, and use it again."`
 	Store    string        `placeholder:"URL" help:"An empty database for the suite engine, which fills it. By default, SQLite."`
@@ -37,7 +37,7 @@ type suite struct {
 
 // seeded is false of the suites that make links of their own.
 func (s suite) seeded() bool {
-	return !slices.Contains([]string{"ranking", "modules", "import", "engine"}, s.name)
+	return !slices.Contains([]string{"empty", "ranking", "modules", "import", "engine"}, s.name)
 }
 
 func (b *bench) Run(ctx context.Context) error {
@@ -55,7 +55,7 @@ func (b *bench) runSuites(ctx context.Context) {
 		b.Keep = filepath.Join(b.work, "seed")
 	}
 	suites := slices.DeleteFunc([]suite{
-		{"redirects", b.redirects}, {"tls", b.realClicks}, {"start", b.start}, {"creates", b.creates}, {"misses", b.misses}, {"receipts", b.receipts},
+		{"redirects", b.redirects}, {"tls", b.realClicks}, {"empty", b.empty}, {"start", b.start}, {"creates", b.creates}, {"misses", b.misses}, {"receipts", b.receipts},
 		{"intake", b.intake}, {"history", b.history}, {"ranking", b.ranking}, {"blocklist", b.blocklist}, {"modules", b.modules},
 		{"import", b.imports}, {"dashboard", b.dashboard}, {"engine", b.engine},
 		{"overload", b.overload}, {"swap", b.swap}, {"tenfold", b.tenfold}, {"replica", b.replica},

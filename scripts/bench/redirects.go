@@ -5,54 +5,100 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/edgehop/edgehop/shared/keyring/keyringtest"
 )
 
 const connections = 64
 
-// redirects runs a PoP and two nginxes in turn on one core, with wrk on the other.
-// The control plane is there too, counting the clicks. The PoP checks each
-// destination against ten million blocked domains.
+// redirects runs a PoP, nginx and Caddy in turn on one core, with the load on the other. The control
+// plane is there too, counting the clicks. The PoP checks each destination against ten million blocked domains.
 func (b *bench) redirects(ctx context.Context, sys *system) {
 	p := sys.startPair(ctx, loadCore, serverCore)
 	sys.uploadDomains(ctx, blockedDomains())
-	nginx, took := b.startNginx(ctx, sys, "nginx", "off")
+	sys.awaitIndexed(ctx)
+	nginx, took := b.startNginx(ctx, sys, "nginx", bufferedLog)
 	b.report.add("nginx: start to first redirect, s", took.Seconds(), target{})
-	logging, _ := b.startNginx(ctx, sys, "nginx with a log", "access.log combined buffer=64k")
 	edgehop := &server{process: p.process, name: "PoP", address: p.listen}
-	servers := []*server{edgehop, nginx, logging}
-	keys := b.warm(ctx, sys, servers)
+	caddy := startCaddy(ctx, sys, "", "")
+	codes, keys := b.warm(ctx, sys, edgehop, nginx)
 
-	for _, mode := range []struct {
-		name  string
-		ratio target
-	}{{"keep-alive", atLeast(1)}, {"close", atLeast(0.8)}} {
+	for _, kind := range []struct {
+		name, mode  string
+		connections int
+		rate, tail  target
+	}{
+		{"kept connections", "keep-alive", connections, atLeast(1.1), atMost(1)},
+		{"one kept connection", "keep-alive", 1, target{}, target{}},
+		{"a connection a request", "close", connections, target{}, target{}},
+	} {
+		servers := []*server{edgehop, nginx}
+		if kind.rate != (target{}) {
+			servers = append(servers, caddy)
+		}
 		for range b.Rounds {
-			rates := map[*server]float64{}
+			runs := map[*server]outcome{}
 			for _, s := range servers {
-				rates[s] = b.perCPUSecond(ctx, sys, s, mode.name, keys)
+				l := visits(s.address, b.Duration, kind.mode, keys)
+				l.connections = kind.connections
+				runs[s] = b.measure(ctx, sys, s, kind.name, l)
 			}
-			for _, peer := range []*server{nginx, logging} {
-				b.report.add(mode.name+": PoP / "+peer.name, rates[edgehop]/rates[peer], mode.ratio)
-			}
+			b.report.add(kind.name+": PoP / nginx, by the clock", runs[edgehop].perSecond()/runs[nginx].perSecond(), kind.rate)
+			b.report.add(kind.name+": PoP / nginx, per CPU-second", runs[edgehop].perCPUSecond()/runs[nginx].perCPUSecond(), target{})
+			b.report.add(kind.name+": PoP / nginx, p99", runs[edgehop].P99/runs[nginx].P99, kind.tail)
 			slices.Reverse(servers)
 		}
 	}
-
-	for s, limit := range map[*server]target{edgehop: atMost(250), nginx: {}} {
+	b.atFixedRate(ctx, sys, edgehop, nginx, codes)
+	for s, limit := range map[*server]target{edgehop: atMost(210), nginx: {}} {
 		_, resident := s.usage()
 		b.report.add(s.name+": resident memory, MB", resident, limit)
 	}
 	b.allocations(ctx, sys, p, keys)
 }
 
-// warm checks a sample of each server's answers, and returns the file of Zipf keys.
-func (b *bench) warm(ctx context.Context, sys *system, servers []*server) (keys string) {
+func (b *bench) atFixedRate(ctx context.Context, sys *system, edgehop, nginx *server, codes []string) {
+	check(loadCore.confine(ctx))
+	defer func() { _ = bothCores.confine(ctx) }() // it has just worked
+	name := fmt.Sprintf("%d a second", b.Rate)
+	servers := []*server{edgehop, nginx}
+	for range b.Rounds {
+		tails := map[*server]float64{}
+		for _, s := range servers {
+			tails[s] = hits(s.address, b.Rate, codes).runFor(ctx, b.Duration).p99()
+			b.report.add(fmt.Sprintf("%s: %s, p99 ms", name, s.name), tails[s], target{})
+			sys.awaitCounted(ctx)
+		}
+		b.report.add(name+": PoP / nginx, p99", tails[edgehop]/tails[nginx], atMost(1))
+		slices.Reverse(servers)
+	}
+}
+
+// empty measures a PoP that holds no link and has HTTPS on, a few seconds after it is ready.
+func (b *bench) empty(ctx context.Context, sys *system) {
+	const settling = 3 * time.Second
+	files := must(keyringtest.New(tlsHost).Write(sys.dir))
+	sys.startControl(ctx, loadCore)
+	for round := range b.Rounds {
+		var address string
+		freeAddresses(&address)
+		p := sys.addPoP(ctx, serverCore, fmt.Sprint("pop", round), "--tls-listen", address, "--tls-cert", files.TLSCert[0], "--tls-key", files.TLSKey[0])
+		time.Sleep(settling)
+		_, resident := p.usage()
+		b.report.add("an empty PoP: resident memory, MB", resident, atMost(40))
+		check(p.stop())
+	}
+}
+
+// warm checks a sample of each server's answers, and returns codes in a Zipf distribution, and a file of them.
+func (b *bench) warm(ctx context.Context, sys *system, servers ...*server) (sample []string, keys string) {
 	links := b.caseDistinct()
 	codes := make([]string, len(links))
 	for n, i := range links {
 		codes[n] = b.codes[i]
 	}
-	keys = sys.writeKeys(newZipf(len(codes)).sample(codes, 1_000_000))
+	sample = newZipf(len(codes)).sample(codes, 1_000_000)
+	keys = sys.writeKeys(sample)
 	for _, s := range servers {
 		for n := 0; n < len(links); n += 997 {
 			during(s.name, func() { b.checkRedirect(ctx, s.address, links[n]) })
@@ -60,7 +106,7 @@ func (b *bench) warm(ctx context.Context, sys *system, servers []*server) (keys 
 		sys.wrk(ctx, visits(s.address, 2*time.Second, "keep-alive", keys))
 	}
 	sys.awaitCounted(ctx)
-	return keys
+	return sample, keys
 }
 
 func visits(address string, duration time.Duration, mode, keys string) load {
@@ -68,16 +114,19 @@ func visits(address string, duration time.Duration, mode, keys string) load {
 }
 
 func (b *bench) perCPUSecond(ctx context.Context, sys *system, s *server, mode, keys string) float64 {
+	return b.measure(ctx, sys, s, mode, visits(s.address, b.Duration, mode, keys)).perCPUSecond()
+}
+
+func (b *bench) measure(ctx context.Context, sys *system, s *server, name string, l load) (o outcome) {
 	before, _ := s.usage()
-	var o outcome
-	during(s.name, func() { o = sys.wrk(ctx, visits(s.address, b.Duration, mode, keys)) })
+	during(s.name, func() { o = sys.wrk(ctx, l) })
 	sys.awaitCounted(ctx) // the PoP pays for every click to the end
 	after, _ := s.usage()
-	rate := o.Requests / (after - before)
-	b.report.add(fmt.Sprintf("%s: %s, redirects per CPU-second", mode, s.name), rate, target{})
-	b.report.add(fmt.Sprintf("%s: %s, redirects a second", mode, s.name), o.perSecond(), target{})
-	b.report.add(fmt.Sprintf("%s: %s, p99 ms", mode, s.name), o.P99, target{})
-	return rate
+	o.cpuSeconds = after - before
+	b.report.add(fmt.Sprintf("%s: %s, redirects per CPU-second", name, s.name), o.perCPUSecond(), target{})
+	b.report.add(fmt.Sprintf("%s: %s, redirects a second", name, s.name), o.perSecond(), target{})
+	b.report.add(fmt.Sprintf("%s: %s, p99 ms", name, s.name), o.P99, target{})
+	return o
 }
 
 // allocations counts those of the whole process, less those of being asked. Heartbeats,

@@ -73,12 +73,12 @@ func (s *system) close() (err error) {
 
 func (s *system) startControl(ctx context.Context, on cores, flags ...string) {
 	data := filepath.Join(s.dir, controlDir)
-	niceness := "0"
-	if on == loadCore { // it would have a machine of its own, so it must not halve wrk's load
-		niceness = "19"
+	policy := "--other"
+	if on == loadCore { // it would have a machine of its own, so it must not hold up the load
+		policy = "--idle"
 	}
 	s.control = s.spawn(ctx, on, append([]string{
-		"nice", "-n", niceness, filepath.Join(s.bin, "edgehop"), "serve", "--log-level", "error",
+		"chrt", policy, "0", filepath.Join(s.bin, "edgehop"), "serve", "--log-level", "error",
 		"--data", data, "--listen", s.api, "--admin-listen", s.admin, "--nats-listen", s.nats, "--edge-listen", "off",
 	}, flags...)...)
 	s.control.await(ctx, func() { ready(ctx, s.api) })

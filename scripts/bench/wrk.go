@@ -29,9 +29,12 @@ type outcome struct {
 	Requests, Errors float64
 	Seconds          float64
 	P99              float64 // milliseconds
+	cpuSeconds       float64 // the server's, if they were measured
 }
 
 func (o outcome) perSecond() float64 { return o.Requests / o.Seconds }
+
+func (o outcome) perCPUSecond() float64 { return o.Requests / o.cpuSeconds }
 
 // wrk fails if any request does.
 func (s *system) wrk(ctx context.Context, l load) (o outcome) {

@@ -12,9 +12,11 @@ import (
 const (
 	// queueBytes holds about 150,000 clicks from browsers. There are two buffers of it at most.
 	queueBytes = 32 << 20
-	// wakeBytes is how much is queued before the recorder is woken. It is
-	// small enough to still be in the processor's cache.
-	wakeBytes = 256 << 10
+	// wakeBytes is how much is queued before the recorder is woken. Where it shares a core with
+	// an event loop, visitors wait while it works, so that is kept to some tens of microseconds.
+	wakeBytes = 32 << 10
+	// keptBytes is the largest buffer that is used again.
+	keptBytes = 1 << 20
 
 	// maxReferer is enough of the header to hold its host.
 	maxReferer = 300
@@ -124,7 +126,7 @@ func (q *queue) push(v *Visit) bool {
 // swap returns what is queued, in exchange for a buffer that is done with.
 func (q *queue) swap(spare buffer) buffer {
 	spare = buffer{visits: spare.visits[:0], text: spare.text[:0]}
-	if cap(spare.text) > 4*wakeBytes { // give back what a burst took
+	if cap(spare.text) > keptBytes { // give back what a burst took
 		spare = buffer{}
 	}
 	q.mu.Lock()
