@@ -46,13 +46,13 @@ func (p *plane) serveSynced(w http.ResponseWriter, r *http.Request) {
 
 func (p *plane) mountAPI(context.Context) error {
 	p.openAPI = api.Mount(p.mux, api.Config{
-		Links: p.links, Catalog: p.catalog, Stats: p.stats,
+		Links: p.links, Catalog: p.catalog, Stats: p.stats, Reports: p.reports,
 		Fleet: p.fleet, HotSet: hotSetPublisher{p}, Domains: p.domains, Now: time.Now,
 		Accounts: p.accounts, Blocklists: p.blocklists, Abuse: p.abuse, Reservations: p.reservations, Modules: p.modules,
 		Transfer: p.transfer, Backup: p.backup, Webhooks: p.webhooks, SignIn: p.signIn, Certificates: p.certificates, Metrics: p.Metrics, Log: p.Log,
 	})
 	yourls.Mount(p.mux, yourls.Config{
-		Authenticate: p.accounts.Authenticate, Links: p.links, Domains: p.domains, Catalog: p.catalog, Stats: p.stats, Census: p.store, Metrics: p.Metrics, Log: p.Log,
+		Authenticate: p.accounts.Authenticate, Links: p.links, Domains: p.domains, Catalog: p.catalog, Reports: p.reports, Census: p.store, Metrics: p.Metrics, Log: p.Log,
 	})
 	return nil
 }
@@ -61,7 +61,7 @@ func (p *plane) mountDashboard(context.Context) error {
 	p.forms = once.New(p.store, time.Now)
 	sessions := people.Sessions{SignIn: p.signIn, Proxies: p.SignIn.Proxies}
 	site := dashboard.Mount(p.mux, dashboard.Config{Sessions: sessions, Changes: p.fleet, Forms: p.forms, Now: time.Now, Log: p.Log})
-	linkpages.Mount(site, linkpages.Config{Links: p.links, Catalog: p.catalog, Stats: p.stats, Transfer: p.transfer, Domains: p.domains})
+	linkpages.Mount(site, linkpages.Config{Links: p.links, Catalog: p.catalog, Stats: p.stats, Reports: p.reports, Transfer: p.transfer, Domains: p.domains})
 	people.Mount(site, sessions, p.accounts)
 	safety.Mount(site, safety.Config{
 		Links: p.links, Accounts: p.accounts, Catalog: p.catalog, Abuse: p.abuse, Reservations: p.reservations,

@@ -129,7 +129,7 @@ func (p *plane) open(ctx context.Context) error {
 	openLinks := func(ctx context.Context) error { return p.openLinks(ctx, destinations) }
 	for _, step := range []func(context.Context) error{
 		p.openVisitorKeys, p.openDatabases, p.checkStore, p.recoverStore, p.agreeOnSettings, p.openAllocator, p.openLedger,
-		p.openAccounts, p.openBlocklists, openLinks, p.openFleet, p.openGate, p.openClicks, p.openCatalog, p.listenForVisitors,
+		p.openAccounts, p.openBlocklists, openLinks, p.openFleet, p.openGate, p.openClicks, p.openCatalog, p.openReports, p.listenForVisitors,
 		p.openModules, p.openCertificates, p.openTransfer, p.openWebhooks, p.openBackup, p.openSignIn,
 		p.mountAPI, p.mountMetrics, p.mountDashboard, p.markFolder, p.startNode,
 	} {

@@ -154,6 +154,14 @@ func (p *plane) openCatalog(context.Context) error {
 	return nil
 }
 
+func (p *plane) openReports(context.Context) error {
+	p.reports = reports.New(reports.Config{
+		Stats: p.stats, Archive: p.archive, NoArchive: p.NoArchive, Store: p.store,
+		Catalog: p.catalog, Links: p.links, Domains: p.domains, Accounts: p.accounts, Now: time.Now, Log: p.Log,
+	})
+	return nil
+}
+
 // tidy does the work that nothing waits for.
 func (p *plane) tidy(ctx context.Context) error {
 	interval := time.Minute
@@ -192,7 +200,8 @@ func (p *plane) openClicks(context.Context) error {
 		Store: p.clicks, Inbox: in, Dir: p.dir.Join("archive"), Retention: p.ClickRetention, Off: p.NoArchive,
 		Now: time.Now, Log: p.Log, Metrics: p.Metrics,
 	})
-	p.duties = append(p.duties, stats.NewCounter(p.clicks, in, p.Log, p.Metrics).Run, p.archive.Run)
+	counter := stats.NewCounter(stats.CounterConfig{Store: p.clicks, Documents: p.store, Inbox: in, Now: time.Now, Log: p.Log, Metrics: p.Metrics})
+	p.duties = append(p.duties, counter.Run, p.archive.Run)
 	return listen(p, p.broker.Bulk, wire.TopicClicks, clickWorkers, in.Take)
 }
 

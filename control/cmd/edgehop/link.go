@@ -50,7 +50,7 @@ func (a codeArgument) code() string { return poplink.Key(a.ref()) }
 
 type linkListCommand struct {
 	Words  []string `arg:"" optional:"" help:"List only links with all these in their code, destination, title or tags."`
-	Tag    string   `placeholder:"TAG" env:"EDGEHOP_LIST_TAG" help:"List only links with this tag."`
+	Tags   []string `name:"tag" sep:"none" placeholder:"TAG" env:"EDGEHOP_LIST_TAG" help:"List only links with this tag. If it is repeated, they need every one."`
 	Domain string   `placeholder:"HOST" help:"List only this domain's."`
 	Sort   string   `default:"newest" enum:"newest,oldest,clicks" placeholder:"ORDER" help:"newest (the default), oldest or clicks."`
 	pageFlags
@@ -61,7 +61,7 @@ type linkListCommand struct {
 
 func (l *linkListCommand) Run(ctx context.Context) error {
 	page, err := l.client().Links(ctx, api.LinkQuery{
-		Paging: l.paging(), Text: strings.Join(l.Words, " "), Tag: l.Tag, Domain: l.Domain, Order: l.Sort, IncludeDeleted: l.Deleted, Owner: l.Owner,
+		Paging: l.paging(), Text: strings.Join(l.Words, " "), Tagged: api.Tagged{Tags: l.Tags}, Domain: l.Domain, Order: l.Sort, IncludeDeleted: l.Deleted, Owner: l.Owner,
 	})
 	return l.show(page, err, func() { printLinks(page) })
 }

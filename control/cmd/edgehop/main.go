@@ -19,7 +19,8 @@ type commands struct {
 	Link        linkCommands        `cmd:"" help:"List, search, show, edit, delete and take down links."`
 	Domain      domainCommands      `cmd:"" help:"Add short domains, and set where their root and unknown codes lead."`
 	Certificate certificateCommands `cmd:"" help:"List and renew the certificates of your domains."`
-	Stats       statsCommand        `cmd:"" help:"Chart the clicks on a link, or on all links."`
+	Stats       statsCommand        `cmd:"" help:"Chart the clicks on a link, or any slice of all clicks."`
+	Clicks clicksCommand `cmd:"" help:"List single clicks, or follow them as they arrive."`
 	QR          qrCommand           `cmd:"" name:"qr" help:"Show a link's QR code, or save it as PNG or SVG."`
 	Import      importCommand       `cmd:"" help:"Bring links in from another shortener, a list of redirects or a spreadsheet."`
 	Export      exportCommand       `cmd:"" help:"Write every link to standard output, as CSV or JSON Lines."`

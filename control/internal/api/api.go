@@ -46,6 +46,7 @@ type Config struct {
 	Domains      *domains.Service
 	Catalog      *catalog.Catalog
 	Stats        *stats.Service
+	Reports *reports.Service
 	Fleet        *fleet.Fleet
 	HotSet       HotSetPublisher
 	Accounts     *accounts.Service

@@ -125,6 +125,10 @@ func (s *server) openLinks(config *api.Config, c links.Config) {
 		Store: s.db, Links: s.links, Domains: c.Domains, Accounts: config.Accounts, Stats: config.Stats, Index: index,
 		Codec: s.codec, Blocking: config.Blocklists.Blocking, Now: s.now,
 	})
+	files := archive.New(archive.Config{Store: s.clicks.Store, Inbox: s.clicks.Inbox, Dir: filepath.Join(s.dir, "archive"), Now: s.now, Log: config.Log})
+	config.Reports = reports.New(reports.Config{
+		Stats: config.Stats, Archive: files, Store: s.db, Catalog: config.Catalog, Links: s.links, Domains: c.Domains, Accounts: config.Accounts, Now: s.now, Log: config.Log,
+	})
 }
 
 func (s *server) openFleet(config *api.Config) {
@@ -163,7 +167,7 @@ func (s *server) click(code string, clicks ...click.Click) {
 		clicks[i].Link, clicks[i].Owner = l.ID, l.Record().Owner
 	}
 	s.clicks.Deliver(clicks...)
-	_, err = stats.NewCounter(s.clicks.Store, s.clicks.Inbox, s.clicks.Log, nil).Step(s.t.Context())
+	_, err = stats.NewCounter(stats.CounterConfig{Store: s.clicks.Store, Documents: s.db, Inbox: s.clicks.Inbox, Now: s.now}).Step(s.t.Context())
 	testkit.OK(s.t, err)
 }
 

@@ -95,7 +95,7 @@ func (n NewLink) request() links.Request {
 type LinkQuery struct {
 	Paging
 	Text           string `query:"q" doc:"Words that must all be in the code, destination, title or tags, in any letter case; or a short URL."`
-	Tag            string `query:"tag"`
+	Tagged
 	Domain         string `query:"domain" doc:"By default, all domains."`
 	Order          string `query:"sort" default:"newest" enum:"newest,oldest,clicks" doc:"By when a link was added here, or the top 1,000 by clicks."`
 	IncludeDeleted bool   `query:"includeDeleted"`
@@ -104,7 +104,7 @@ type LinkQuery struct {
 
 func (s *server) listLinks(ctx context.Context, in *LinkQuery) (*reply[LinkPage], error) {
 	entries, next, err := s.Catalog.List(ctx, actorOf(ctx), catalog.Query{
-		Text: in.Text, Tag: in.Tag, Domain: in.Domain, Owner: in.Owner, IncludeDeleted: in.IncludeDeleted,
+		Text: in.Text, Tags: in.Tags, Domain: in.Domain, Owner: in.Owner, IncludeDeleted: in.IncludeDeleted,
 		Order: catalog.Order(in.Order), Cursor: in.Cursor, Limit: in.Limit,
 	})
 	out := LinkPage{URLs: each(entries, presentWhole)}

@@ -35,6 +35,7 @@ var statuses = map[problem.Kind]int{
 	problem.Forbidden:          http.StatusForbidden,
 	problem.TooLarge:           http.StatusRequestEntityTooLarge,
 	problem.RateLimited:        http.StatusTooManyRequests,
+	problem.Unavailable: http.StatusServiceUnavailable,
 	problem.DiskFull:           http.StatusInsufficientStorage,
 }
 
@@ -51,7 +52,7 @@ var httpKinds = map[int]problem.Kind{
 	http.StatusRequestEntityTooLarge: problem.TooLarge,
 	http.StatusUnsupportedMediaType:  "unsupported-media-type",
 	http.StatusUnprocessableEntity:   problem.InvalidRequest,
-	http.StatusServiceUnavailable:    "unavailable",
+	http.StatusServiceUnavailable:    problem.Unavailable,
 }
 
 func kindOf(status int) problem.Kind { return cmp.Or(httpKinds[status], "internal") }
@@ -76,6 +77,9 @@ func (s *server) translate(err error) error {
 		return huma.ErrorWithHeaders(refusalProblem(over.Refusal), http.Header{"Retry-After": {strconv.Itoa(seconds)}})
 	}
 	if refusal := problem.As(err); refusal != nil {
+		if refusal.Kind == problem.Unavailable {
+			return huma.ErrorWithHeaders(refusalProblem(refusal), http.Header{"Retry-After": {"5"}})
+		}
 		return refusalProblem(refusal)
 	}
 	if errors.Is(err, context.Canceled) {

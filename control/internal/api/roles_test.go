@@ -40,6 +40,7 @@ func attempts(listURL string) []attempt {
 		{"GET /api/v1/analytics/{code}", "", "", 200, 404, 200},
 		{"GET /v1/urls/{code}/explain", "?country=nowhere", "", 422, 404, 422},
 		{"GET /v1/analytics", "", "", 200, 200, 200},
+		{"GET /v1/clicks", "", "", 200, 200, 200},
 		{"POST /v1/urls", "", lunchBody, 403, 201, 201},
 		{"POST /api/v1/shorten", "", lunchBody, 403, 201, 201},
 		{"POST /v1/bulk/urls", "", `{"urls": [` + lunchBody + `]}`, 403, 200, 200},

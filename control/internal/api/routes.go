@@ -71,9 +71,13 @@ func (s *server) mountLinks() {
 	route(s, "Domains", endpoint{"editDomain", http.MethodPatch, "/v1/domains/{domain}", "Set where a domain's root and unknown codes lead", admins}, s.editDomain)
 	route(s, "Domains", endpoint{"removeDomain", http.MethodDelete, "/v1/domains/{domain}", "Remove an alias, or a domain that has no links", admins}, s.removeDomain)
 
-	route(s, "Analytics", endpoint{"getLinkAnalytics", http.MethodGet, "/v1/urls/{code}/analytics", "Sum up a link's clicks", everyone}, s.linkAnalytics, needs(access.ClicksRead))
-	route(s, "Analytics", endpoint{"analytics", http.MethodGet, "/api/v1/analytics/{code}", "Sum up a link's clicks (the same as GET /v1/urls/{code}/analytics)", everyone}, s.linkAnalytics, needs(access.ClicksRead))
-	route(s, "Analytics", endpoint{"getOverview", http.MethodGet, "/v1/analytics", "Sum up the clicks on all the links that you see, and rank those", everyone}, s.overview, needs(access.ClicksRead))
+	route(s, "Analytics", endpoint{"getLinkAnalytics", http.MethodGet, "/v1/urls/{code}/analytics", "Sum up a link's clicks", everyone}, 
+		s.linkAnalytics, needs(access.ClicksRead), answersReport[LinkAnalytics](s))
+	route(s, "Analytics", endpoint{"analytics", http.MethodGet, "/api/v1/analytics/{code}", "Sum up a link's clicks (the same as GET /v1/urls/{code}/analytics)", everyone}, 
+		s.linkAnalytics, needs(access.ClicksRead), answersReport[LinkAnalytics](s))
+	route(s, "Analytics", endpoint{"getOverview", http.MethodGet, "/v1/analytics", "Sum up any slice of the clicks on the links that you see, and rank those", everyone},
+		s.overview, needs(access.ClicksRead), answersReport[Overview](s))
+	route(s, "Analytics", endpoint{"listClicks", http.MethodGet, "/v1/clicks", "List single clicks, in order of arrival", everyone}, s.listClicks, needs(access.ClicksRead))
 
 	schemas := s.api.OpenAPI().Components.Schemas
 	text := &huma.Schema{Type: huma.TypeString}

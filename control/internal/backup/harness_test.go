@@ -137,7 +137,7 @@ func (s *site) deliver(number uint64, links ...uint64) {
 
 func (s *site) fold() {
 	s.t.Helper()
-	testkit.Get(stats.NewCounter(s.Clicks, s.inbox(), slog.New(slog.DiscardHandler), nil).Step(s.t.Context()))(s.t)
+	testkit.Get(stats.NewCounter(stats.CounterConfig{Store: s.Clicks, Documents: s.Store, Inbox: s.inbox(), Now: time.Now}).Step(s.t.Context()))(s.t)
 }
 
 func (s *site) service() *Service { return New(Config{Store: s.Store, Clicks: s.Clicks, Now: now}) }

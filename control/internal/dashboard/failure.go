@@ -42,6 +42,7 @@ var failures = map[problem.Kind]failure{
 	problem.Forbidden:   {Status: http.StatusForbidden, Title: "Not allowed"},
 	problem.TooLarge:    {Status: http.StatusRequestEntityTooLarge, Title: "Too large"},
 	problem.RateLimited: {Status: http.StatusTooManyRequests, Title: "Too many at once"},
+	problem.Unavailable: {Status: http.StatusServiceUnavailable, Title: "Busy just now"},
 	problem.DiskFull:    {Status: http.StatusInsufficientStorage, Title: "The disk is full"},
 }
 

@@ -134,6 +134,9 @@ func (s *Service) update(tx store.Tx, actor access.Actor, action string, l *link
 	if err := tx.Update(l); err != nil {
 		return nil, err
 	}
+	if err := store.NoteHandover(tx, l.ID, before.Owner, l.Owner); err != nil {
+		return nil, err
+	}
 	// A link on hold stays in the review queue while it is edited, until it is restored or taken down.
 	if (l.State(now) == link.TakenDown || before.Takedown.IsHold()) && !l.Takedown.IsHold() {
 		if err := store.AbuseReports.Delete(tx, store.NumberKey(l.ID)); err != nil {

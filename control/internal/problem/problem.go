@@ -94,6 +94,12 @@ func CheckLine(what, text string, limit int) *Error {
 // Outdated is the kind of a request that was made in view of a state which has since changed.
 const Outdated Kind = "outdated"
 
+// TooBroad is the kind of a report that would read too much.
+const TooBroad Kind = "too-broad"
+
+// Unavailable is the kind of a request that may work if it is made again shortly.
+const Unavailable Kind = "unavailable"
+
 // DiskFull is the kind of ErrDiskFull.
 const DiskFull Kind = "disk-full"
 

@@ -70,6 +70,17 @@ func (c Collection[T]) List(ctx context.Context, from Documents) ([]T, error) {
 	return c.list(committed(ctx, from), "")
 }
 
+// First returns up to limit committed values, by the order of their keys. The prefix is as in a Selection.
+func (c Collection[T]) First(ctx context.Context, from Documents, prefix string, limit int) ([]T, error) {
+	var values []T
+	err := from.EachDocument(ctx, Selection{Kind: c.Kind, Prefix: prefix, Limit: limit}, func(d Document) error {
+		value, err := c.Decode(d)
+		values = append(values, value)
+		return err
+	})
+	return values, err
+}
+
 // ListIn is List within a transaction.
 func (c Collection[T]) ListIn(tx DocumentTx) ([]T, error) { return c.list(tx.EachDocument, "") }
 

@@ -107,6 +107,8 @@ type Page struct {
 	Domain *string
 	// Tag, if not empty, selects those that have it, in any letter case.
 	Tag string
+	// OtherTags are needed too. Only the search index heeds them.
+	OtherTags []string
 	// Lookup, if not empty, selects those that it finds. It cannot go with Tag.
 	Lookup link.Lookup
 }

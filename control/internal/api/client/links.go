@@ -33,8 +33,9 @@ func (c *Client) Link(ctx context.Context, key string) (*api.Link, error) {
 // Links gets a page of links.
 func (c *Client) Links(ctx context.Context, q api.LinkQuery) (*api.LinkPage, error) {
 	query := pageQuery(q.Paging)
+	query["tag"] = q.Tags
 	query.Set("includeDeleted", strconv.FormatBool(q.IncludeDeleted))
-	for name, value := range map[string]string{"owner": q.Owner, "q": q.Text, "tag": q.Tag, "domain": q.Domain, "sort": q.Order} {
+	for name, value := range map[string]string{"owner": q.Owner, "q": q.Text, "domain": q.Domain, "sort": q.Order} {
 		query.Set(name, value)
 	}
 	return call[api.LinkPage](ctx, c, http.MethodGet, "/v1/urls?"+query.Encode(), nil)
@@ -55,16 +56,6 @@ func (c *Client) Delete(ctx context.Context, key string, wait time.Duration) (*a
 	return call[api.Purged](ctx, c, http.MethodDelete, c.linkPath(key, waitQuery(wait)), nil)
 }
 
-// LinkAnalytics sums up a link's clicks.
-func (c *Client) LinkAnalytics(ctx context.Context, key string, r api.Range) (*api.LinkAnalytics, error) {
-	return call[api.LinkAnalytics](ctx, c, http.MethodGet, c.linkPath(key, "/analytics"+rangeQuery(r)), nil)
-}
-
-// Overview sums up all clicks.
-func (c *Client) Overview(ctx context.Context, r api.Range) (*api.Overview, error) {
-	return call[api.Overview](ctx, c, http.MethodGet, "/v1/analytics"+rangeQuery(r), nil)
-}
-
 // linkPath takes the end of a route, with its query if it has one.
 func (c *Client) linkPath(key, rest string) string { return c.keyPath("/v1/urls/", key, rest) }
 
@@ -82,15 +73,6 @@ func (c *Client) keyPath(route, key, rest string) string {
 		rest = strings.TrimSuffix(path+"?"+naming.Encode()+"&"+query, "&")
 	}
 	return route + url.PathEscape(code) + rest
-}
-
-// rangeQuery sends what is not set as empty, which the API takes for the default.
-func rangeQuery(r api.Range) string {
-	query := url.Values{"from": {r.From}, "to": {r.To}, "tz": {r.Zone}, "interval": {r.Interval}}
-	if r.Limit != 0 {
-		query.Set("limit", strconv.Itoa(r.Limit))
-	}
-	return "?" + query.Encode()
 }
 
 // Domains lists the short domains.

@@ -34,21 +34,20 @@ func (s *server) count(ctx context.Context, actor access.Actor) (*totals, error)
 		return nil, err
 	}
 	defer s.counting.Release(1)
-	owner := store.Account(0)
-	group := uint64(rollup.AllLinks)
-	if !actor.SeesAll() {
-		owner = actor.ID
-		group = rollup.LinksOf(uint64(actor.ID))
-	}
-	count, err := s.Census.CountLinks(ctx, owner)
-	if err != nil {
-		return nil, fmt.Errorf("count links: %w", err)
-	}
-	clicks, err := s.Stats.GroupTotal(ctx, group)
+	report, err := s.Reports.Overview(ctx, actor, reports.Query{Detail: reports.NoDetail})
 	if err != nil {
 		return nil, fmt.Errorf("count clicks: %w", err)
 	}
-	return &totals{Links: count.Undeleted, Clicks: count.ImportedClicks + clicks.People}, nil
+	sum := &totals{Clicks: report.People}
+	for _, owner := range actor.Owners().Each() {
+		count, err := s.Census.CountLinks(ctx, owner)
+		if err != nil {
+			return nil, fmt.Errorf("count links: %w", err)
+		}
+		sum.Links += count.Undeleted
+		sum.Clicks += count.ImportedClicks
+	}
+	return sum, nil
 }
 
 // stats lists no links unless it is given a limit, as in YOURLS.

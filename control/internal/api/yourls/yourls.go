@@ -39,7 +39,7 @@ type Config struct {
 	Links        *links.Service
 	Domains      *domains.Service
 	Catalog      *catalog.Catalog
-	Stats        *stats.Service
+	Reports *reports.Service
 	Census       store.Census
 	Metrics      prometheus.Registerer
 	Log          *slog.Logger

@@ -6,8 +6,8 @@ import (
 )
 
 // A rollup's detail, which is all but its Counts, is stored as three lists, each
-// after its length: the breakdowns, the slots and the leaders. Every number is a
-// varint, and a name follows its length. CBOR would take most of a report's time.
+// after its length: the breakdowns, the slots and the leaders. Then comes the owner, unless
+// that is 0. Every number is a varint, and a name follows its length. CBOR would take most of a report's time.
 
 var errDetail = errors.New("a rollup is damaged")
 
@@ -35,6 +35,9 @@ func (r *Rollup) AppendDetail(data []byte) []byte {
 	for _, l := range r.Leaders {
 		put(l.Link, l.People)
 	}
+	if r.Owner != 0 {
+		put(r.Owner)
+	}
 	return data
 }
 
@@ -57,6 +60,11 @@ func (r *Rollup) ReadDetail(data []byte) error {
 	r.Leaders = list[Leader](&in)
 	for i := range r.Leaders {
 		r.Leaders[i] = Leader{Link: in.number(), People: in.number()}
+	}
+	r.Owner = 0
+	if in.at < len(data) {
+		r.Owner = in.number()
+		in.failed = in.failed || r.Owner == 0
 	}
 	if in.failed || in.at != len(data) {
 		return errDetail

@@ -59,6 +59,14 @@ const (
 	MaxLeaders   = 1000
 )
 
+// limit is how many names a rollup keeps.
+func (d Dimension) limit() int {
+	if d == Referrer {
+		return MaxReferrers
+	}
+	return maxNames
+}
+
 // Rollup is a link's clicks in a period. The zero Rollup has none.
 type Rollup struct {
 	Counts
@@ -68,6 +76,9 @@ type Rollup struct {
 	Slots []Slot
 	// Leaders are the most clicked links, in the rollup of a group.
 	Leaders []Leader
+	// Owner, in a link's whole day, is the account in whose group that day is counted.
+	// It is 0 for the link's first owner.
+	Owner uint64
 }
 
 // Slot is the counts of one quarter of an hour.
@@ -94,14 +105,14 @@ func (r *Rollup) Add(c *click.Click, pop string) {
 	}
 	r.By = append(r.By, make([]Breakdown, max(int(dimensions)-len(r.By), 0))...)
 	if c.Destination != "" {
-		r.By[Destination].add(c.Destination, maxNames)
+		r.By[Destination].add(c.Destination, 1, maxNames)
 	}
-	r.By[Referrer].add(c.Referrer, MaxReferrers)
-	r.By[Country].add(c.Country, maxNames)
-	r.By[Device].add(c.Device, maxNames)
-	r.By[OS].add(c.OS, maxNames)
-	r.By[Browser].add(c.Browser, maxNames)
-	r.By[PoP].add(pop, maxNames)
+	r.By[Referrer].add(c.Referrer, 1, MaxReferrers)
+	r.By[Country].add(c.Country, 1, maxNames)
+	r.By[Device].add(c.Device, 1, maxNames)
+	r.By[OS].add(c.OS, 1, maxNames)
+	r.By[Browser].add(c.Browser, 1, maxNames)
+	r.By[PoP].add(pop, 1, maxNames)
 }
 
 func (r *Rollup) findSlot(slot int) (int, bool) {
@@ -159,13 +170,17 @@ type Share struct {
 
 func (s Share) rank() uint64 { return s.Clicks + s.Inherited }
 
-func (b *Breakdown) add(name string, limit int) {
-	at, ok := slices.BinarySearchFunc(*b, name, func(s Share, name string) int { return strings.Compare(s.Name, name) })
+func (b Breakdown) find(name string) (int, bool) {
+	return slices.BinarySearchFunc(b, name, func(s Share, name string) int { return strings.Compare(s.Name, name) })
+}
+
+func (b *Breakdown) add(name string, clicks uint64, limit int) {
+	at, ok := b.find(name)
 	if ok {
-		(*b)[at].Clicks++
+		(*b)[at].Clicks += clicks
 		return
 	}
-	share := Share{Name: name, Clicks: 1}
+	share := Share{Name: name, Clicks: clicks}
 	if len(*b) >= limit {
 		weakest := slices.MinFunc(*b, func(x, y Share) int { return cmp.Compare(x.rank(), y.rank()) })
 		out := slices.Index(*b, weakest)

@@ -1,4 +1,4 @@
-// Package stats folds clicks into rollups, and answers questions from them.
+// Package stats folds clicks into rollups, and answers questions from those and from the archive.
 // It knows neither HTTP nor SQL.
 package stats
 
@@ -27,22 +27,30 @@ const (
 	pollInterval = 500 * time.Millisecond
 )
 
+// CounterConfig is what a Counter stands on.
+type CounterConfig struct {
+	Store store.Clicks
+	// Documents say which links have changed hands.
+	Documents store.Keeper
+	Inbox     *inbox.Inbox
+	Now       func() time.Time
+	Log       *slog.Logger
+	Metrics   prometheus.Registerer
+}
+
 // Counter folds the inbox into rollups.
 type Counter struct {
-	store store.Clicks
-	inbox *inbox.Inbox
-	log   *slog.Logger
-
+	config  CounterConfig
 	counted prometheus.Counter
 	// folding is when the oldest delivery in hand arrived, in Unix milliseconds, or 0.
 	folding atomic.Int64
 }
 
 // NewCounter returns a counter, of which one may run on a store.
-func NewCounter(s store.Clicks, in *inbox.Inbox, log *slog.Logger, registry prometheus.Registerer) *Counter {
-	with := promauto.With(registry)
+func NewCounter(config CounterConfig) *Counter {
+	with := promauto.With(config.Metrics)
 	c := &Counter{
-		store: s, inbox: in, log: log,
+		config:  config,
 		counted: with.NewCounter(prometheus.CounterOpts{Name: "edgehop_clicks_counted_total", Help: "Clicks folded into rollups."}),
 	}
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "edgehop_clicks_behind_seconds", Help: "How long the clicks now being counted have waited in the inbox."}, func() float64 {
@@ -61,7 +69,7 @@ func (c *Counter) Run(ctx context.Context) error {
 		more, err := c.Step(ctx)
 		rest := min(max(time.Since(began), leastRest), mostRest)
 		if err != nil && ctx.Err() == nil {
-			c.log.Error("cannot count clicks; will keep trying", "error", err)
+			c.config.Log.Error("cannot count clicks; will keep trying", "error", err)
 			rest = retryInterval
 		} else if more {
 			rest = leastRest
@@ -73,25 +81,43 @@ func (c *Counter) Run(ctx context.Context) error {
 			select {
 			case <-ctx.Done():
 				return nil
-			case <-c.inbox.Arrived():
+			case <-c.config.Inbox.Arrived():
 			case <-time.After(pollInterval):
 			}
 		}
 	}
 }
 
-// Step folds what is waiting, or a large part of it, and reports whether it left any.
+// Step does what is waiting, or a large part of it, and reports whether it left any.
 func (c *Counter) Step(ctx context.Context) (more bool, err error) {
-	progress, err := c.store.Progress(ctx)
+	moreClicks, err := c.count(ctx)
+	if err != nil {
+		return false, err
+	}
+	moreHandovers, err := c.settle(ctx)
+	if err != nil {
+		return false, fmt.Errorf("move the clicks of links that changed hands: %w", err)
+	}
+	return moreClicks || moreHandovers, nil
+}
+
+func (c *Counter) count(ctx context.Context) (more bool, err error) {
+	progress, err := c.config.Store.Progress(ctx)
 	if err != nil {
 		return false, fmt.Errorf("read the inbox: %w", err)
 	}
-	run, err := c.inbox.Read(ctx, progress.Folded, c.store.FoldLimit(), nil)
+	run, err := c.config.Inbox.Read(ctx, progress.Folded, c.config.Store.FoldLimit(), nil)
 	if err != nil || run.Last.ID == 0 {
 		return false, err
 	}
 	c.folding.Store(run.First.At.UnixMilli())
-	if err := c.store.Fold(ctx, progress.Folded, run.Last.ID, func(tx store.RollupTx) error { return fold(tx, run.Entries) }); err != nil {
+	// They are read after the clicks, so a PoP cannot know of a handover that they lack.
+	moved, err := c.handoversOf(ctx, run.Entries)
+	if err != nil {
+		return false, fmt.Errorf("find links that changed hands: %w", err)
+	}
+	err = c.config.Store.Fold(ctx, progress.Folded, run.Last.ID, func(tx store.RollupTx) error { return fold(tx, run.Entries, moved) })
+	if err != nil {
 		return false, fmt.Errorf("fold clicks: %w", err)
 	}
 	c.folding.Store(0)

@@ -13,33 +13,27 @@ import (
 	"github.com/edgehop/edgehop/shared/testkit"
 )
 
-// site counts and reports on a real database.
+// site counts and sums on real databases.
 type site struct {
 	*inboxtest.Inbox
 	*stats.Service
-	t *testing.T
+	links *sqlite.Store
+	t     *testing.T
 }
-
-// everyLink has a link for any ID.
-type everyLink struct{}
-
-func (everyLink) LinksByID(_ context.Context, ids []uint64) (found []link.Link, _ error) {
-	for _, id := range ids {
-		found = append(found, linkNumbered(id))
-	}
-	return found, nil
-}
-
-// linkNumbered 21 belongs to account 2.
-func linkNumbered(id uint64) link.Link { return link.Link{ID: id, Owner: store.Account(id / 10)} }
 
 func start(t *testing.T, now time.Time) *site {
 	in := inboxtest.New(t, func() time.Time { return now })
-	return &site{Inbox: in, Service: stats.New(in.Store, everyLink{}, in.Now), t: t}
+	links := testkit.Get(sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "edgehop.db")))(t)
+	t.Cleanup(func() { testkit.OK(t, links.Close()) })
+	return &site{Inbox: in, Service: stats.New(in.Store, links, in.Now), links: links, t: t}
+}
+
+func (s *site) step(db store.Clicks) (more bool, err error) {
+	return stats.NewCounter(stats.CounterConfig{Store: db, Documents: s.links, Inbox: s.Inbox.Inbox, Now: s.Now}).Step(s.t.Context())
 }
 
 func (s *site) foldInto(db store.Clicks) error {
-	_, err := stats.NewCounter(db, s.Inbox.Inbox, s.Log, nil).Step(s.t.Context())
+	_, err := s.step(db)
 	return err
 }
 
@@ -49,11 +43,12 @@ func (s *site) count(clicks ...click.Click) {
 	testkit.OK(s.t, s.foldInto(s.Store))
 }
 
-func (s *site) report(id uint64, q stats.Query) *stats.Report {
+// report sums a link or a group over at most the last ten days.
+func (s *site) report(subject uint64, q stats.Query) *stats.Sums {
 	s.t.Helper()
-	report, err := s.Link(s.t.Context(), &link.Link{ID: id, CreatedAt: s.Now().AddDate(0, 0, -10)}, q)
-	testkit.OK(s.t, err)
-	return report
+	w := testkit.Get(q.Window(s.Now()))(s.t).Since(rollup.QuarterAt(s.Now().AddDate(0, 0, -10).UnixMilli()))
+	totals := testkit.Get(s.TotalsByID(s.t.Context(), []uint64{subject}))(s.t)
+	return testkit.Get(s.Sum(s.t.Context(), totals, w))(s.t)
 }
 
 func day(year int, month time.Month, date int) time.Time {

@@ -14,7 +14,7 @@ func FuzzAQueryIsARangeOrARefusal(f *testing.F) {
 	f.Add("9999-12-31", "", "")
 	now := time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 	f.Fuzz(func(t *testing.T, from, to, zone string) {
-		s, err := Query{From: from, To: to, Zone: zone}.parse(now)
+		s, err := Query{From: from, To: to, Zone: zone}.Window(now)
 		if err != nil && problem.KindOf(err) != problem.InvalidRequest || err == nil && (s.From < 0 || s.From >= s.To || s.From.Start().After(now)) {
 			t.Errorf("got %+v and error %v", s.Span, err)
 		}

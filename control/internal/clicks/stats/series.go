@@ -22,11 +22,11 @@ type series struct {
 	index  []int32 // into points, for each quarter
 }
 
-// newSeries has a point for each bucket in the scope. bucket names the one that a local time is in.
-func newSeries(s scope, bucket func(time.Time) time.Time) *series {
+// newSeries has a point for each bucket in the window. bucket names the one that a local time is in.
+func newSeries(s Window, bucket func(time.Time) time.Time) *series {
 	out := &series{from: s.From, points: []Point{}, index: make([]int32, s.To-s.From)}
 	for i := range out.index {
-		start := bucket((s.From + rollup.Quarter(i)).Start().In(s.zone))
+		start := bucket((s.From + rollup.Quarter(i)).Start().In(s.Zone))
 		if len(out.points) == 0 || start.After(out.points[len(out.points)-1].Start) {
 			out.points = append(out.points, Point{Start: start})
 		}
@@ -46,16 +46,45 @@ func localHour(t time.Time) time.Time {
 }
 
 // add does nothing to a nil series.
-func (s *series) add(p rollup.Period, r *rollup.Rollup) {
-	if s == nil {
-		return
+func (s *series) add(q rollup.Quarter, c rollup.Counts) {
+	if s != nil {
+		s.points[s.index[q-s.from]].Add(c)
 	}
-	if p.Slot != rollup.WholeDay {
-		s.points[s.index[p.Quarter(p.Slot)-s.from]].Add(r.Counts)
+}
+
+// maxHours is the longest hourly series: 416 days.
+const maxHours = 10_000
+
+// Timeline is the clicks from From until To, in all and by the days and hours of a zone.
+type Timeline struct {
+	From, To time.Time
+	rollup.Counts
+	// Hours is nil unless it was asked for.
+	Days, Hours []Point
+
+	days, hours *series
+}
+
+// NewTimeline has no clicks yet.
+func NewTimeline(w Window) (*Timeline, error) {
+	t := &Timeline{From: w.From.Start().In(w.Zone), To: w.To.Start().In(w.Zone), days: newSeries(w, localDate)}
+	t.Days = t.days.points
+	if !w.Hourly {
+		return t, nil
 	}
-	for _, slot := range r.Slots {
-		s.points[s.index[p.Quarter(slot.Slot)-s.from]].Add(rollup.Counts{People: slot.People, Bots: slot.Bots})
+	if hours := (w.To - w.From) / 4; hours > maxHours {
+		return nil, problem.New(problem.InvalidRequest, "that is %d hours, and an hourly series has at most %d: set from", hours, maxHours)
 	}
+	t.hours = newSeries(w, localHour)
+	t.Hours = t.hours.points
+	return t, nil
+}
+
+// AddQuarter counts the clicks of a quarter of an hour, which must be in the timeline's window.
+func (t *Timeline) AddQuarter(q rollup.Quarter, c rollup.Counts) {
+	t.Add(c)
+	t.days.add(q, c)
+	t.hours.add(q, c)
 }
 
 // TrendDays is the length of a trend.
@@ -63,9 +92,9 @@ const TrendDays = 14
 
 // Trends has, for each of these links that was clicked lately, its people on each UTC day up to today.
 // It is one read, which takes none of the rollups' detail.
-func (r *Service) Trends(ctx context.Context, links []uint64) (map[uint64][]uint64, error) {
-	today := rollup.QuarterAt(r.now().UnixMilli()).Period().Day
-	trends, err := r.store.Daily(ctx, links, today-TrendDays+1, TrendDays)
+func (s *Service) Trends(ctx context.Context, links []uint64) (map[uint64][]uint64, error) {
+	today := rollup.QuarterAt(s.now().UnixMilli()).Period().Day
+	trends, err := s.store.Daily(ctx, links, today-TrendDays+1, TrendDays)
 	if err != nil {
 		return nil, fmt.Errorf("read links' recent days: %w", err)
 	}

@@ -24,11 +24,7 @@ func TestAPlotEndsOnARoundNumberAboveItsPeak(t *testing.T) {
 func TestEveryPeriodDrawsEachClickOnceInTheViewersZone(t *testing.T) {
 	clicked := time.Date(2024, time.March, 21, 2, 0, 0, 0, time.UTC)
 	now := func() time.Time { return clicked.Add(10 * time.Hour) }
-	in := inboxtest.New(t, now)
-	in.Deliver(click.Click{Link: 1, Time: clicked.UnixMilli()})
-	_, err := stats.NewCounter(in.Store, in.Inbox, in.Log, nil).Step(t.Context())
-	testkit.OK(t, err)
-	reports := stats.New(in.Store, nil, now)
+	quarter := rollup.QuarterAt(clicked.UnixMilli())
 
 	for _, c := range []struct {
 		zone, preset, from, to string
@@ -46,8 +42,11 @@ func TestEveryPeriodDrawsEachClickOnceInTheViewersZone(t *testing.T) {
 		testkit.OK(t, err)
 		period, err := chart.Choose(c.preset, c.from, c.to, now().In(zone))
 		testkit.OK(t, err)
-		report, err := reports.Link(t.Context(), &link.Link{ID: 1, CreatedAt: clicked}, period.Query(1))
+		window, err := period.Query(1).Window(now())
 		testkit.OK(t, err)
+		report, err := stats.NewTimeline(window.Since(quarter))
+		testkit.OK(t, err)
+		report.AddQuarter(quarter, rollup.Counts{People: 1})
 		points, _ := period.Points(report)
 		drawn := map[string]uint64{}
 		for _, p := range points {

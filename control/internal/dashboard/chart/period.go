@@ -102,7 +102,7 @@ func (p Period) Query(top int) stats.Query {
 }
 
 // Covered returns the dates that the period's report is drawn over. All time is at least a week.
-func (p Period) Covered(r *stats.Report) Period {
+func (p Period) Covered(r *stats.Timeline) Period {
 	switch p.Preset {
 	case lastDay:
 		p.From = dateOf(p.start())
@@ -117,7 +117,7 @@ func (p Period) Covered(r *stats.Report) Period {
 
 // Points spreads a report over the whole period, also the part before there was anything to click.
 // It names their unit too.
-func (p Period) Points(r *stats.Report) (points []Point, unit string) {
+func (p Period) Points(r *stats.Timeline) (points []Point, unit string) {
 	p = p.Covered(r)
 	if p.hourly() {
 		return p.hours(r), "hour"
@@ -143,7 +143,7 @@ func (p Period) Points(r *stats.Report) (points []Point, unit string) {
 	return points, unit
 }
 
-func (p Period) hours(r *stats.Report) (points []Point) {
+func (p Period) hours(r *stats.Timeline) (points []Point) {
 	tick := "15:04"
 	if p.Preset != lastDay && p.days() > 1 {
 		tick = "Mon 15:04"

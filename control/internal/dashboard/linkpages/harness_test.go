@@ -46,7 +46,7 @@ func startAlone(t *testing.T) *plane {
 // mount makes a site into one more control node, which shares only the database.
 func (p *plane) mount(site *sitetest.Site) {
 	files := testkit.Must(transfer.Open(transfer.Config{Store: p.DB, Links: p.Links, Domains: p.Domains, Accounts: p.Accounts, Stats: p.Stats, Now: p.Now, Dir: filepath.Join(p.t.TempDir(), "uploads")}))
-	linkpages.Mount(site.Site, linkpages.Config{Links: p.Links, Domains: p.Domains, Catalog: p.Catalog, Stats: p.Stats, Transfer: files})
+	linkpages.Mount(site.Site, linkpages.Config{Links: p.Links, Domains: p.Domains, Catalog: p.Catalog, Stats: p.Stats, Reports: p.Reports, Transfer: files})
 }
 
 // fields makes a form of name, value, name, value.
@@ -70,7 +70,7 @@ func (p *plane) stored(alias string) *link.Link {
 
 func (p *plane) count(clicks ...click.Click) {
 	p.Clicks.Deliver(clicks...)
-	testkit.Must(stats.NewCounter(p.Clicks.Store, p.Clicks.Inbox, p.Log, nil).Step(p.t.Context()))
+	testkit.Must(stats.NewCounter(stats.CounterConfig{Store: p.Clicks.Store, Documents: p.DB, Inbox: p.Clicks.Inbox, Now: p.Now}).Step(p.t.Context()))
 }
 
 // matches returns the first group of each match in a page, as text.

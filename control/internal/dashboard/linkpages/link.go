@@ -42,7 +42,7 @@ func (p *pages) showLink(c *dashboard.Call) error {
 		shown: l, Rules: describeRules(l.Rules, c.Zone), Editable: editable(c, l),
 		Deletable: c.Actor.Changes(l.Owner) && !ended, Restorable: c.Actor.IsAdmin() && ended && l.Destination != "",
 	}
-	page.Report, err = newReport(c, func(q stats.Query) (*stats.Report, error) { return p.Stats.Link(c.Context(), &l.Link, q) })
+	page.Report, err = newReport(c, func(q reports.Query) (*reports.Report, error) { return p.Reports.Link(c.Context(), &l.Link, q) })
 	if err != nil {
 		return err
 	}

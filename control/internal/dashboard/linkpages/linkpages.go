@@ -27,6 +27,7 @@ type Config struct {
 	Links    *links.Service
 	Catalog  *catalog.Catalog
 	Stats    *stats.Service
+	Reports *reports.Service
 	Transfer *transfer.Service
 	Domains  *domains.Service
 }

@@ -61,13 +61,16 @@ func listParameters(c *dashboard.Call) url.Values {
 			kept.Set(name, value)
 		}
 	}
+	if tags := c.R.URL.Query()["tag"]; len(tags) > 1 {
+		kept["tag"] = tags
+	}
 	return kept
 }
 
 func (p *pages) fill(c *dashboard.Call, page *listing) error {
 	f := page.Filter
 	entries, next, err := p.Catalog.List(c.Context(), c.Actor, catalog.Query{
-		Text: f.Get("q"), Tag: f.Get("tag"), Domain: f.Get("domain"), IncludeDeleted: f.Checked("deleted"),
+		Text: f.Get("q"), Tags: f.Values["tag"], Domain: f.Get("domain"), IncludeDeleted: f.Checked("deleted"),
 		Order: catalog.Order(f.Get("sort")), Cursor: f.Get("cursor"), Limit: pageSize,
 	})
 	if err != nil {

@@ -59,14 +59,14 @@ type rank struct {
 }
 
 // newReport shows the default period if the chosen one is refused.
-func newReport(c *dashboard.Call, ask func(stats.Query) (*stats.Report, error)) (*report, error) {
+func newReport(c *dashboard.Call, ask func(reports.Query) (*reports.Report, error)) (*report, error) {
 	period, refusal := chart.Choose(c.Query("range"), c.Query("from"), c.Query("to"), c.Now())
-	clicks, err := ask(period.Query(mostRanks))
+	clicks, err := ask(reports.Query{Query: period.Query(mostRanks), Detail: reports.NoDetail})
 	if err != nil {
 		return nil, err
 	}
-	points, unit := period.Points(clicks)
-	covered := period.Covered(clicks)
+	points, unit := period.Points(&clicks.Timeline)
+	covered := period.Covered(&clicks.Timeline)
 	r := &report{
 		Counts: clicks.Counts, Preset: period.Preset, Unit: unit, Plot: chart.New(points),
 		Dates: dashboard.Form{Values: url.Values{"from": {covered.From.Format(time.DateOnly)}, "to": {covered.To.Format(time.DateOnly)}}},
@@ -89,35 +89,35 @@ func newReport(c *dashboard.Call, ask func(stats.Query) (*stats.Report, error)) 
 	return r, nil
 }
 
-func (r *report) rankAll(clicks *stats.Report) {
+func (r *report) rankAll(clicks *reports.Report) {
 	for _, d := range []struct {
 		title string
-		rollup.Dimension
+		reports.Dimension
 	}{
-		{"Rule and split results", rollup.Destination}, {"Countries", rollup.Country}, {"Referrers", rollup.Referrer}, {"PoPs", rollup.PoP},
-		{"Devices", rollup.Device}, {"Systems", rollup.OS}, {"Browsers", rollup.Browser},
+		{"Rule and split results", reports.Destination}, {"Countries", reports.Country}, {"Referrers", reports.Referrer}, {"PoPs", reports.PoP},
+		{"Devices", reports.Device}, {"Systems", reports.OS}, {"Browsers", reports.Browser},
 	} {
 		var ranks []rank
 		for _, share := range clicks.Top[d.Dimension] {
 			ranks = append(ranks, rankOf(d.Dimension, share))
 		}
 		if len(ranks) > 0 {
-			r.Rankings = append(r.Rankings, r.ranking(d.title, d.Dimension == rollup.Destination, ranks))
+			r.Rankings = append(r.Rankings, r.ranking(d.title, d.Dimension == reports.Destination, ranks))
 		}
 	}
 }
 
-func rankOf(d rollup.Dimension, share stats.Share) rank {
+func rankOf(d reports.Dimension, share reports.Share) rank {
 	r := rank{Name: share.Name, People: share.Clicks}
 	switch {
-	case r.Name == stats.Direct, r.Name == stats.Unknown, r.Name == stats.Other:
+	case r.Name == reports.Direct, r.Name == reports.Unknown, r.Name == reports.Other:
 		r.Name = dashboard.Capital(r.Name[1 : len(r.Name)-1])
-	case d == rollup.Country:
+	case d == reports.Country:
 		r.Badge = r.Name
 		r.Name = countryName(r.Name)
-	case d == rollup.Destination:
+	case d == reports.Destination:
 		r.Name = strings.TrimPrefix(r.Name, "https://")
-	case d == rollup.Device:
+	case d == reports.Device:
 		r.Name = deviceName(r.Name)
 	}
 	return r
@@ -145,13 +145,13 @@ type overviewPage struct {
 }
 
 func (p *pages) showOverview(c *dashboard.Call) error {
-	var overview *stats.Overview
-	r, err := newReport(c, func(q stats.Query) (_ *stats.Report, err error) {
+	var overview *reports.Report
+	r, err := newReport(c, func(q reports.Query) (_ *reports.Report, err error) {
 		q.Top = topLinks
-		if overview, err = p.Stats.Overview(c.Context(), c.Actor, q); err != nil {
+		if overview, err = p.Reports.Overview(c.Context(), c.Actor, q); err != nil {
 			return nil, err
 		}
-		return &overview.Report, nil
+		return overview, nil
 	})
 	if err != nil {
 		return err

@@ -64,6 +64,8 @@ type Plane struct {
 	Links      *links.Service
 	Stats      *stats.Service
 	Catalog    *catalog.Catalog
+	Archive *archive.Archive
+	Reports *reports.Service
 	Fleet      *fleet.Fleet
 	Log        *slog.Logger
 
@@ -102,6 +104,7 @@ func New(t *testing.T) *Plane {
 	p.Catalog = catalog.New(catalog.Config{
 		Store: p.DB, Links: p.Links, Domains: p.Domains, Accounts: people, Stats: p.Stats, Index: p.openIndex(dir), Codec: c.Codec, Blocking: c.Blocking, Now: p.Now,
 	})
+	p.openReports(dir)
 
 	p.Fleet = testkit.Must(fleet.Open(ctx, fleet.Config{
 		Store: p.DB, Head: p.DB.Head, Term: func() uint64 { return Term }, Now: p.Now, Log: p.Log,
@@ -113,6 +116,13 @@ func New(t *testing.T) *Plane {
 	}))
 	p.Site = sitetest.NewOn(t, p.DB, p.Fleet, p.Now)
 	return p
+}
+
+func (p *Plane) openReports(dir string) {
+	p.Archive = archive.New(archive.Config{Store: p.Clicks.Store, Inbox: p.Clicks.Inbox, Dir: filepath.Join(dir, "archive"), Now: p.Now, Log: p.Log})
+	p.Reports = reports.New(reports.Config{
+		Stats: p.Stats, Archive: p.Archive, Store: p.DB, Catalog: p.Catalog, Links: p.Links, Domains: p.Domains, Accounts: p.Accounts, Now: p.Now, Log: p.Log,
+	})
 }
 
 func (p *Plane) openIndex(dir string) *search.Index {

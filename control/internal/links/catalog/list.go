@@ -28,7 +28,9 @@ const (
 type Query struct {
 	// Text is words that must all be found in the code, destination, title or tags; or a short URL.
 	Text               string
-	Tag, Domain, Owner string
+	// Tags are all needed.
+	Tags []string
+	Domain, Owner string
 	IncludeDeleted     bool
 	Order              Order
 	Cursor             string
@@ -63,9 +65,9 @@ func (c *Catalog) byWords(ctx context.Context, q Query, page store.Page) (found 
 }
 
 func (c *Catalog) filters(actor access.Actor, q Query) (store.Page, error) {
-	page := store.Page{Before: math.MaxUint64, Owners: actor.Owners(), Tag: strings.TrimSpace(q.Tag), IncludeDeleted: q.IncludeDeleted}
-	if refusal := problem.CheckLine("a tag", page.Tag, 1000); refusal != nil {
-		return page, refusal
+	page := store.Page{Before: math.MaxUint64, Owners: actor.Owners(), IncludeDeleted: q.IncludeDeleted}
+	if err := needTags(&page, q.Tags); err != nil {
+		return page, err
 	}
 	if q.Owner != "" {
 		owner, err := c.config.Accounts.FindOwner(actor, q.Owner)
@@ -86,8 +88,8 @@ func (c *Catalog) filters(actor access.Actor, q Query) (store.Page, error) {
 
 // walk yields the links of a page that match the text.
 func (c *Catalog) walk(ctx context.Context, text string, page store.Page) (iter.Seq2[*link.Link, error], error) {
-	// The database has no index that pairs a domain with another filter, or that holds the default domain.
-	if text == "" && (page.Domain == nil || *page.Domain != "" && page.Tag == "" && len(page.Owners) == 0) {
+	// The database has no index that pairs two tags, or a domain with another filter, or that holds the default domain.
+	if text == "" && len(page.OtherTags) == 0 && (page.Domain == nil || *page.Domain != "" && page.Tag == "" && len(page.Owners) == 0) {
 		return store.WalkLinks(ctx, c.config.Store.Newest, page), nil
 	}
 	terms, err := search.NewTerms(text, page)

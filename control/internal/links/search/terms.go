@@ -84,8 +84,10 @@ func NewTerms(text string, page store.Page) (Terms, error) {
 	if len(words) > maxWords {
 		return Terms{}, problem.New(problem.InvalidRequest, "a search has up to %d words", maxWords)
 	}
-	if page.Tag != "" {
-		words = append(words, tagMark+alias.Fold(page.Tag)+tagMark)
+	for _, tag := range append([]string{page.Tag}, page.OtherTags...) {
+		if tag != "" {
+			words = append(words, tagMark+alias.Fold(tag)+tagMark)
+		}
 	}
 	if len(page.Owners) == 1 {
 		words = append(words, ownerWord(page.Owners[0])) // so that a scan can leap to it

@@ -99,7 +99,7 @@ func (t tally) add(c rollup.Counts, names ...string) {
 	}
 }
 
-func tallyOf(r *stats.Report) tally {
+func tallyOf(r *stats.Sums) tally {
 	got := tally{}
 	got.add(r.Counts, "all")
 	for _, p := range r.Days {
@@ -108,8 +108,8 @@ func tallyOf(r *stats.Report) tally {
 	for _, p := range r.Hours {
 		got.add(p.Counts, p.Start.Format(hourName))
 	}
-	for _, share := range r.Top[rollup.Country] {
-		got.add(rollup.Counts{People: share.Clicks}, share.Name)
+	for country, people := range r.By[rollup.Country] {
+		got.add(rollup.Counts{People: people}, country)
 	}
 	return got
 }
@@ -120,15 +120,17 @@ func TestAClickAtTwoInUTCIsOnTheDayBeforeInNewYork(t *testing.T) {
 	testkit.Alike(t, tallyOf(s.report(0, stats.Query{Zone: "America/New_York"}))["2024-03-20"].People, 1)
 }
 
-func TestTopLinksAreRankedByPeopleInTheRange(t *testing.T) {
-	s := start(t, day(2024, 3, 22))
-	on := func(date int, link uint64, n int, bot bool) []click.Click {
-		return slices.Repeat([]click.Click{{Time: day(2024, 3, date).UnixMilli(), Link: link, Agent: click.Agent{Bot: bot}}}, n)
+func TestThePeriodBeforeIsLikeForLike(t *testing.T) {
+	now := time.Date(2024, time.March, 12, 14, 5, 0, 0, time.UTC) // 10:05 in New York, whose clocks changed on the 10th
+	for _, c := range []struct{ from, to, want string }{
+		{"2024-03-11", "2024-03-11", "03-10 00:00 to 03-11 00:00"},
+		{"2024-03-09", "2024-03-10", "03-07 00:00 to 03-09 00:00"},
+		{"2024-03-12", "", "03-11 00:00 to 03-11 10:15"},
+		{"2024-03-06", "9999-01-01", "02-28 00:00 to 03-05 10:15"},
+		{"2h", "", "03-12 05:45 to 03-12 08:00"},
+	} {
+		w := testkit.Get(stats.Query{From: c.from, To: c.to, Zone: "America/New_York"}.Window(now))(t).Previous()
+		show := func(q rollup.Quarter) string { return q.Start().In(w.Zone).Format("01-02 15:04") }
+		testkit.Alike(t, show(w.From)+" to "+show(w.To), c.want)
 	}
-	s.count(slices.Concat(on(10, 1, 9, false), on(20, 1, 1, false), on(20, 2, 3, false), on(20, 3, 2, false), on(20, 4, 9, true))...)
-	s.count(on(21, 3, 2, false)...)
-	o, err := s.Overview(t.Context(), access.Job("test"), stats.Query{From: "7d", Top: 2})
-	testkit.OK(t, err)
-	testkit.Alike(t, o.Counts, rollup.Counts{People: 8, Bots: 9})
-	testkit.Alike(t, o.Links, []stats.Ranked{{Link: link.Link{ID: 3}, Counts: rollup.Counts{People: 4}}, {Link: link.Link{ID: 2}, Counts: rollup.Counts{People: 3}}})
 }
