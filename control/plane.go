@@ -20,6 +20,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/api/listener"
 	"github.com/edgehop/edgehop/control/internal/backup"
 	"github.com/edgehop/edgehop/control/internal/clicks/archive"
+	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/cluster/agreement"
 	"github.com/edgehop/edgehop/control/internal/cluster/cache"
@@ -102,6 +103,7 @@ type plane struct {
 	modules      *modules.Service
 	abuse        *abuse.Queue
 	stats        *stats.Service
+	reports      *reports.Service
 	archive      *archive.Archive
 	transfer     *transfer.Service
 	backup       *backup.Service

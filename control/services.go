@@ -13,6 +13,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/backup"
 	"github.com/edgehop/edgehop/control/internal/clicks/archive"
 	"github.com/edgehop/edgehop/control/internal/clicks/inbox"
+	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/cluster/cache"
 	"github.com/edgehop/edgehop/control/internal/cluster/secrets"

@@ -1,5 +1,11 @@
 package main
 
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
 const (
 	// maxBars keeps a chart on one screen.
 	maxBars  = 31

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -8,12 +9,14 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/edgehop/edgehop/control/internal/api"
 	"github.com/edgehop/edgehop/control/internal/api/client"
 	"github.com/edgehop/edgehop/control/internal/clicks/reports"
+	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/cluster/jobs"
 )
 

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/edgehop/edgehop/control/internal/api"
+	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/links"
 )
 
@@ -18,13 +20,13 @@ const defaultTop = 5
 type statsCommand struct {
 	Code string `arg:"" optional:"" help:"The link's code, or its whole short URL. Leave it out for all links."`
 	filterFlags
-	From   string `placeholder:"WHEN" help:"From a date (2030-01-01), a time (2030-01-01T12:00:00Z) or so long ago (7d). By default the beginning, or with --hourly 24h."`
-	To     string `placeholder:"WHEN" help:"Up to then; a date is included. By default, now."`
-	Zone   string `name:"tz" placeholder:"ZONE" help:"The time zone of days and hours, such as Asia/Kolkata. By default, this machine's."`
-	Hourly bool   `help:"Chart hours in place of days."`
-	Top *int   `placeholder:"N" help:"The length of each ranked list, up to 1,000. By default 5, or in CSV 1,000."`
+	From   string         `placeholder:"WHEN" help:"From a date (2030-01-01), a time (2030-01-01T12:00:00Z) or so long ago (7d). By default the beginning, or with --hourly 24h."`
+	To     string         `placeholder:"WHEN" help:"Up to then; a date is included. By default, now."`
+	Zone   string         `name:"tz" placeholder:"ZONE" help:"The time zone of days and hours, such as Asia/Kolkata. By default, this machine's."`
+	Hourly bool           `help:"Chart hours in place of days."`
+	Top    *int           `placeholder:"N" help:"The length of each ranked list, up to 1,000. By default 5, or in CSV 1,000."`
 	Detail reports.Detail `enum:"auto,full,none" default:"auto" help:"Whether to read the archive for visitors, cities and UTM values: auto (if that is quick), full or none."`
-	CSV bool `name:"csv" help:"Print the report as CSV."`
+	CSV    bool           `name:"csv" help:"Print the report as CSV."`
 	clientFlags
 }
 
@@ -223,4 +225,3 @@ func ifNamed(shares []api.Share) []api.Share {
 	}
 	return shares
 }
-

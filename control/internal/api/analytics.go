@@ -1,22 +1,29 @@
 package api
 
 import (
+	"cmp"
 	"context"
+	"math"
+	"reflect"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/clicks/rollup"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
+	"github.com/edgehop/edgehop/control/internal/links/transfer/formats"
 )
 
 // Range is the parameters of a report.
 type Range struct {
-	From     string `query:"from" example:"2030-01-01" doc:"A date in tz, an RFC 3339 time, or a duration before now, such as 7d. Times widen to a quarter of an hour. By default, the beginning."`
-	To       string `query:"to" doc:"The same; a date is included. By default, now."`
-	Zone     string `query:"tz" default:"UTC" example:"Asia/Kolkata" doc:"The IANA time zone of dates, days and hours."`
-	Interval string `query:"interval" default:"day" enum:"day,hour" doc:"With hour, the reply has clicksByHour too."`
-	Limit    int    `query:"limit" minimum:"1" maximum:"1000" doc:"The length of each top list. By default 10, or in CSV 1,000."`
-	Detail reports.Detail `query:"detail" default:"auto" enum:"auto,full,none" doc:"Whether a report with no filter of clicks reads the archive too, for uniqueVisitors and the lists that need it. With auto it does for up to 5 million clicks."`
-	Format string `query:"format" default:"json" enum:"json,csv"`
+	From     string         `query:"from" example:"2030-01-01" doc:"A date in tz, an RFC 3339 time, or a duration before now, such as 7d. Times widen to a quarter of an hour. By default, the beginning."`
+	To       string         `query:"to" doc:"The same; a date is included. By default, now."`
+	Zone     string         `query:"tz" default:"UTC" example:"Asia/Kolkata" doc:"The IANA time zone of dates, days and hours."`
+	Interval string         `query:"interval" default:"day" enum:"day,hour" doc:"With hour, the reply has clicksByHour too."`
+	Limit    int            `query:"limit" minimum:"1" maximum:"1000" doc:"The length of each top list. By default 10, or in CSV 1,000."`
+	Detail   reports.Detail `query:"detail" default:"auto" enum:"auto,full,none" doc:"Whether a report with no filter of clicks reads the archive too, for uniqueVisitors and the lists that need it. With auto it does for up to 5 million clicks."`
+	Format   string         `query:"format" default:"json" enum:"json,csv"`
 	Filtering
 }
 
@@ -37,32 +44,32 @@ type Analytics struct {
 	TopPoPs         []Share      `json:"topPops" nullable:"false"`
 	TopDestinations []Share      `json:"topDestinations,omitempty" doc:"For a link with rules: where its people were sent."`
 
-	UniqueVisitors *uint64 `json:"uniqueVisitors" doc:"People, each counted once for each UTC day on which they came. Null if the archive was not read; the lists that need it are then empty."`
-	TopTags []Share `json:"topTags" nullable:"false" doc:"By the tags that the links have now. A click counts for each."`
-	TopDomains []Share `json:"topDomains,omitzero" required:"false" nullable:"false" doc:"In a report that is not about one link."`
-	TopRegions []Share `json:"topRegions" nullable:"false"`
-	TopCities []Share `json:"topCities" nullable:"false"`
-	TopApps []Share `json:"topApps" nullable:"false" doc:"The apps whose own browsers were used."`
-	TopUTMSources []Share `json:"topUtmSources" nullable:"false"`
-	TopUTMMediums []Share `json:"topUtmMediums" nullable:"false"`
+	UniqueVisitors  *uint64 `json:"uniqueVisitors" doc:"People, each counted once for each UTC day on which they came. Null if the archive was not read; the lists that need it are then empty."`
+	TopTags         []Share `json:"topTags" nullable:"false" doc:"By the tags that the links have now. A click counts for each."`
+	TopDomains      []Share `json:"topDomains,omitzero" required:"false" nullable:"false" doc:"In a report that is not about one link."`
+	TopRegions      []Share `json:"topRegions" nullable:"false"`
+	TopCities       []Share `json:"topCities" nullable:"false"`
+	TopApps         []Share `json:"topApps" nullable:"false" doc:"The apps whose own browsers were used."`
+	TopUTMSources   []Share `json:"topUtmSources" nullable:"false"`
+	TopUTMMediums   []Share `json:"topUtmMediums" nullable:"false"`
 	TopUTMCampaigns []Share `json:"topUtmCampaigns" nullable:"false"`
-	TopTriggers []Share `json:"topTriggers" nullable:"false" doc:"link or qr."`
+	TopTriggers     []Share `json:"topTriggers" nullable:"false" doc:"link or qr."`
 
-	Previous *Previous `json:"previous,omitempty" doc:"The period before, if from is given and that period can be counted whole."`
-	DataFrom *time.Time `json:"dataFrom" doc:"Null unless clicks before this time may be missing from every figure, as the archive does not reach back so far."`
+	Previous   *Previous  `json:"previous,omitempty" doc:"The period before, if from is given and that period can be counted whole."`
+	DataFrom   *time.Time `json:"dataFrom" doc:"Null unless clicks before this time may be missing from every figure, as the archive does not reach back so far."`
 	DetailFrom *time.Time `json:"detailFrom" doc:"The same for uniqueVisitors, and the lists of regions, cities, apps, UTM values and triggers."`
-	Notes []string `json:"notes" nullable:"false" doc:"What is missing from the report, and why, for a person."`
+	Notes      []string   `json:"notes" nullable:"false" doc:"What is missing from the report, and why, for a person."`
 }
 
 // Previous sums up the period before a report's.
 type Previous struct {
-	From time.Time `json:"from"`
-	To time.Time `json:"to"`
-	TotalClicks uint64 `json:"totalClicks"`
-	BotClicks uint64 `json:"botClicks"`
-	UniqueVisitors *uint64 `json:"uniqueVisitors" doc:"Null unless those of both periods are known whole."`
-	ClicksChange *float64 `json:"clicksChange" doc:"How totalClicks has grown since, as a percentage. Null if there were none."`
-	VisitorsChange *float64 `json:"visitorsChange" doc:"The same for uniqueVisitors."`
+	From           time.Time `json:"from"`
+	To             time.Time `json:"to"`
+	TotalClicks    uint64    `json:"totalClicks"`
+	BotClicks      uint64    `json:"botClicks"`
+	UniqueVisitors *uint64   `json:"uniqueVisitors" doc:"Null unless those of both periods are known whole."`
+	ClicksChange   *float64  `json:"clicksChange" doc:"How totalClicks has grown since, as a percentage. Null if there were none."`
+	VisitorsChange *float64  `json:"visitorsChange" doc:"The same for uniqueVisitors."`
 }
 
 // Counts tell people from bots.

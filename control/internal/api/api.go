@@ -16,6 +16,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/accounts"
 	"github.com/edgehop/edgehop/control/internal/accounts/signin"
 	"github.com/edgehop/edgehop/control/internal/backup"
+	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/fleet"
 	"github.com/edgehop/edgehop/control/internal/fleet/certificates"
@@ -46,7 +47,7 @@ type Config struct {
 	Domains      *domains.Service
 	Catalog      *catalog.Catalog
 	Stats        *stats.Service
-	Reports *reports.Service
+	Reports      *reports.Service
 	Fleet        *fleet.Fleet
 	HotSet       HotSetPublisher
 	Accounts     *accounts.Service

@@ -50,7 +50,9 @@ func (f *Filtering) Resolve(ctx huma.Context) []error {
 
 // Tagged is the parameter that selects links by their tags.
 type Tagged struct {
-	Tags []string `query:"tag,explode" doc:"If it is repeated, a link needs every one."`
+	// Tags has all its values, and Tag only declares it.
+	Tags []string
+	Tag  string `query:"tag" doc:"It may be repeated, and a link then needs every one."`
 }
 
 // Resolve implements huma.Resolver.

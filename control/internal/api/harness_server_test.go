@@ -11,7 +11,9 @@ import (
 
 	"github.com/edgehop/edgehop/control/internal/accounts"
 	"github.com/edgehop/edgehop/control/internal/api"
+	"github.com/edgehop/edgehop/control/internal/clicks/archive"
 	"github.com/edgehop/edgehop/control/internal/clicks/inbox/inboxtest"
+	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/cluster/secrets"
 	"github.com/edgehop/edgehop/control/internal/fleet"

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/edgehop/edgehop/control/internal/api"
+	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/links/transfer/formats"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strconv"
 
 	"github.com/edgehop/edgehop/control/internal/accounts/access"
-	"github.com/edgehop/edgehop/control/internal/clicks/rollup"
+	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/links/catalog"
 	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/control/internal/store"

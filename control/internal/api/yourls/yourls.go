@@ -19,7 +19,7 @@ import (
 
 	"github.com/edgehop/edgehop/control/internal/accounts/access"
 	"github.com/edgehop/edgehop/control/internal/api/budget"
-	"github.com/edgehop/edgehop/control/internal/clicks/stats"
+	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/links"
 	"github.com/edgehop/edgehop/control/internal/links/catalog"
 	"github.com/edgehop/edgehop/control/internal/links/domains"
@@ -39,7 +39,7 @@ type Config struct {
 	Links        *links.Service
 	Domains      *domains.Service
 	Catalog      *catalog.Catalog
-	Reports *reports.Service
+	Reports      *reports.Service
 	Census       store.Census
 	Metrics      prometheus.Registerer
 	Log          *slog.Logger

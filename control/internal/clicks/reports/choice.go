@@ -2,8 +2,7 @@ package reports
 
 import (
 	"context"
-	"errors"
-	"math"
+	"maps"
 	"slices"
 	"strings"
 

@@ -3,6 +3,8 @@ package reports
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/edgehop/edgehop/control/internal/clicks/archive"

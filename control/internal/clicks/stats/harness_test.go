@@ -1,14 +1,15 @@
 package stats_test
 
 import (
-	"context"
+	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/edgehop/edgehop/control/internal/clicks/inbox/inboxtest"
+	"github.com/edgehop/edgehop/control/internal/clicks/rollup"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
-	"github.com/edgehop/edgehop/control/internal/links/link"
 	"github.com/edgehop/edgehop/control/internal/store"
+	"github.com/edgehop/edgehop/control/internal/store/sqlite"
 	"github.com/edgehop/edgehop/shared/click"
 	"github.com/edgehop/edgehop/shared/testkit"
 )

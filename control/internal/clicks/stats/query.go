@@ -2,7 +2,6 @@ package stats
 
 import (
 	"cmp"
-	"math"
 	"strings"
 	"time"
 	_ "time/tzdata" // so that zones work on a machine with no tables of its own

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/edgehop/edgehop/control/internal/clicks/rollup"
+	"github.com/edgehop/edgehop/control/internal/problem"
 )
 
 // Point is the clicks of one day or one hour.

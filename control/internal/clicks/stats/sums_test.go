@@ -9,10 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"github.com/edgehop/edgehop/control/internal/accounts/access"
 	"github.com/edgehop/edgehop/control/internal/clicks/rollup"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
-	"github.com/edgehop/edgehop/control/internal/links/link"
 	"github.com/edgehop/edgehop/shared/click"
 	"github.com/edgehop/edgehop/shared/property"
 	"github.com/edgehop/edgehop/shared/testkit"

@@ -4,13 +4,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/edgehop/edgehop/control/internal/clicks/inbox/inboxtest"
 	"github.com/edgehop/edgehop/control/internal/clicks/rollup"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/dashboard/chart"
-	"github.com/edgehop/edgehop/control/internal/links/link"
 	"github.com/edgehop/edgehop/control/internal/problem"
-	"github.com/edgehop/edgehop/shared/click"
 	"github.com/edgehop/edgehop/shared/testkit"
 )
 

@@ -7,8 +7,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/clicks/rollup"
-	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/dashboard"
 	"github.com/edgehop/edgehop/control/internal/dashboard/linkform"
 	"github.com/edgehop/edgehop/control/internal/links"

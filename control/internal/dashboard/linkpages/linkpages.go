@@ -5,6 +5,7 @@ import (
 	"embed"
 	"html/template"
 
+	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/dashboard"
 	"github.com/edgehop/edgehop/control/internal/dashboard/chart"
@@ -27,7 +28,7 @@ type Config struct {
 	Links    *links.Service
 	Catalog  *catalog.Catalog
 	Stats    *stats.Service
-	Reports *reports.Service
+	Reports  *reports.Service
 	Transfer *transfer.Service
 	Domains  *domains.Service
 }

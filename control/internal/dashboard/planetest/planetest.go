@@ -21,7 +21,9 @@ import (
 
 	"github.com/edgehop/edgehop/control/internal/accounts"
 	"github.com/edgehop/edgehop/control/internal/accounts/access"
+	"github.com/edgehop/edgehop/control/internal/clicks/archive"
 	"github.com/edgehop/edgehop/control/internal/clicks/inbox/inboxtest"
+	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/dashboard/sitetest"
 	"github.com/edgehop/edgehop/control/internal/fleet"
@@ -64,8 +66,8 @@ type Plane struct {
 	Links      *links.Service
 	Stats      *stats.Service
 	Catalog    *catalog.Catalog
-	Archive *archive.Archive
-	Reports *reports.Service
+	Archive    *archive.Archive
+	Reports    *reports.Service
 	Fleet      *fleet.Fleet
 	Log        *slog.Logger
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"iter"
 	"math"
-	"strings"
 
 	"github.com/edgehop/edgehop/control/internal/accounts/access"
 	"github.com/edgehop/edgehop/control/internal/links/link"
@@ -27,14 +26,14 @@ const (
 // Query asks for part of the list, in the words of whoever typed it. What is empty does not filter.
 type Query struct {
 	// Text is words that must all be found in the code, destination, title or tags; or a short URL.
-	Text               string
+	Text string
 	// Tags are all needed.
-	Tags []string
-	Domain, Owner string
-	IncludeDeleted     bool
-	Order              Order
-	Cursor             string
-	Limit              int
+	Tags           []string
+	Domain, Owner  string
+	IncludeDeleted bool
+	Order          Order
+	Cursor         string
+	Limit          int
 }
 
 // List returns some of the links that an actor sees, and the cursor of the next page if there is one.
