@@ -20,6 +20,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/dashboard/reference"
 	"github.com/edgehop/edgehop/control/internal/dashboard/safety"
 	"github.com/edgehop/edgehop/control/internal/dashboard/settings"
+	"github.com/edgehop/edgehop/control/internal/dashboard/teams"
 	"github.com/edgehop/edgehop/shared/health"
 	"github.com/edgehop/edgehop/shared/wire"
 )
@@ -61,15 +62,16 @@ func (p *plane) mountDashboard(context.Context) error {
 	p.forms = once.New(p.store, time.Now)
 	sessions := people.Sessions{SignIn: p.signIn, Proxies: p.SignIn.Proxies}
 	site := dashboard.Mount(p.mux, dashboard.Config{Sessions: sessions, Changes: p.fleet, Forms: p.forms, Now: time.Now, Log: p.Log})
-	linkpages.Mount(site, linkpages.Config{Links: p.links, Catalog: p.catalog, Stats: p.stats, Reports: p.reports, Transfer: p.transfer, Domains: p.domains})
+	linkpages.Mount(site, linkpages.Config{Links: p.links, Catalog: p.catalog, Stats: p.stats, Reports: p.reports, Transfer: p.transfer, Domains: p.domains, Accounts: p.accounts})
 	people.Mount(site, sessions, p.accounts)
+	teams.Mount(site, teams.Config{Accounts: p.accounts, Links: p.links})
 	safety.Mount(site, safety.Config{
 		Links: p.links, Accounts: p.accounts, Catalog: p.catalog, Abuse: p.abuse, Reservations: p.reservations,
 		Blocklists: p.blocklists, Audit: p.store,
 	})
 	fleetpages.Mount(site, p.fleet, p.storage.Status)
 	settings.Mount(site, settings.Config{
-		Domains: p.domains, Certificates: p.certificates, Webhooks: p.webhooks, Modules: p.modules, Fleet: p.fleet,
+		Accounts: p.accounts, Domains: p.domains, Certificates: p.certificates, Webhooks: p.webhooks, Modules: p.modules, Fleet: p.fleet,
 	})
 	reference.Mount(site, p.openAPI, p.signIn.PublicURL())
 	p.info.DashboardRoutes = site.Routes()

@@ -55,6 +55,7 @@ func (s *system) furnish() {
 	testkit.OK(s.t, err)
 	_, err = s.api.AddWebhook(ctx, api.NewWebhook{URL: s.destination + "/hook"})
 	testkit.OK(s.t, err)
+	s.furnishTeam()
 	s.awaitClicks(markupAlias, 3)
 }
 

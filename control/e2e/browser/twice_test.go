@@ -48,6 +48,7 @@ func TestEveryFormActsOnceWhenItIsSentTwice(t *testing.T) {
 	w.links()
 	w.imports()
 	w.people()
+	w.teams()
 	w.takedowns()
 	w.blocklists()
 	w.domains()

@@ -1,6 +1,8 @@
 package accounts
 
 import (
+	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -69,6 +71,15 @@ func (s *Service) Owners(actor access.Actor) []store.Profile {
 		return owners
 	}
 	return append(owners, s.where(func(p store.Profile) bool { return !p.IsTeam() && p.ID != actor.ID })...)
+}
+
+// HasLinks reports whether an account or a team has any that are not deleted.
+func (s *Service) HasLinks(ctx context.Context, owner store.Account) (bool, error) {
+	links, err := s.store.Newest(ctx, store.Page{Oldest: true, Limit: 1, Owners: store.Owners{owner}})
+	if err != nil {
+		return false, fmt.Errorf("look for an owner's links: %w", err)
+	}
+	return len(links) > 0, nil
 }
 
 // NamesOf returns those of some accounts or teams, in order.

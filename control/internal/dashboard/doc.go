@@ -22,7 +22,8 @@
 //	/safety/reports, /safety/blocklists         admins
 //	/safety/takedown?code=&domain=              admins
 //	/safety/audit                               admins
-//	/settings/account                           everyone
+//	/settings/account, /settings/teams          everyone
+//	/settings/handover?from=                    admins
 //	/settings/keys                              writers
 //	/settings/people, /settings/domains         admins
 //	/settings/certificates, /settings/webhooks  admins

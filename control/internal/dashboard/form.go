@@ -3,6 +3,10 @@ package dashboard
 import (
 	"net/url"
 	"strings"
+	"time"
+
+	"github.com/edgehop/edgehop/control/internal/links/wallclock"
+	"github.com/edgehop/edgehop/control/internal/problem"
 )
 
 // Form is what was typed, and what is wrong with it. The zero Form is an empty one.
@@ -47,6 +51,18 @@ func (f Form) Text(name string) string { return strings.TrimSpace(f.Get(name)) }
 
 // Checked reports whether a box was ticked.
 func (f Form) Checked(name string) bool { return f.Get(name) != "" }
+
+// Day returns the start of a date field's day in a zone, some days later. It is the zero time if the field is empty.
+func (f Form) Day(name string, zone *time.Location, daysLater int) (time.Time, error) {
+	if f.Text(name) == "" {
+		return time.Time{}, nil
+	}
+	day, err := time.Parse(time.DateOnly, f.Text(name))
+	if err != nil {
+		return time.Time{}, problem.New(problem.InvalidRequest, "give a date, such as 2030-01-31").In(name)
+	}
+	return wallclock.In(day.AddDate(0, 0, daysLater), zone), nil
+}
 
 // Refused reports whether err is a refusal. If so, it puts it beside a field, or with "" above the form,
 // and sets the status, and the handler shows the form again.

@@ -39,6 +39,7 @@ func navigation(c *Call) []navGroup {
 		{"Settings", []navItem{
 			item("Account", "/settings/account", "user", Everyone),
 			item("API keys", "/settings/keys", "key", Writers),
+			item("Teams", "/settings/teams", "flag", Everyone),
 			item("People", "/settings/people", "people", Admins),
 			item("Domains", "/settings/domains", "globe", Admins),
 			item("HTTPS", "/settings/certificates", "lock", Admins),

@@ -20,6 +20,9 @@ func (f *Form) Request(now time.Time, defaultTTL time.Duration) (links.Request, 
 		err = f.check(patch, typed, now, defaultTTL > 0)
 	}
 	patch.Password = f.password()
+	if f.Get("owner") != "" {
+		patch.Owner = new(f.Get("owner"))
+	}
 	return links.Request{Patch: patch, Alias: f.Text("alias"), Domain: f.Get("domain"), Random: f.Checked("random") && f.Text("alias") == ""}, err
 }
 

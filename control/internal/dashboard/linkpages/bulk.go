@@ -24,8 +24,13 @@ func (p *pages) changeMany(c *dashboard.Call, form dashboard.Form) error {
 	case action == "delete":
 		done = "Deleted"
 		change = func(ref links.Ref) (*link.Link, error) { return p.Links.Delete(c.Context(), c.Actor, ref) }
+	case action == "move":
+		done = "Moved"
+		change = func(ref links.Ref) (*link.Link, error) {
+			return p.Links.Edit(c.Context(), c.Actor, ref, link.Patch{Owner: new(form.Get("to"))})
+		}
 	case action != "tag" && action != "untag":
-		return problem.New(problem.InvalidRequest, "links can be tagged, untagged or deleted")
+		return problem.New(problem.InvalidRequest, "links can be tagged, untagged, moved or deleted")
 	case len(tags) == 0:
 		return c.Partly(back, "Nothing was changed: type a tag to add or remove.", 0)
 	case action == "tag":

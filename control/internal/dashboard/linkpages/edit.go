@@ -18,6 +18,7 @@ type editor struct {
 	*linkform.Form
 	Link    *shown
 	Domains []dashboard.Option
+	Owners  []dashboard.Option
 	// Quiet leaves the focus to something else on the page.
 	Quiet bool
 	// Others is what other people have changed since the form was opened.
@@ -35,7 +36,8 @@ func (e editor) HasPassword() bool { return e.Link != nil && e.Link.HasPassword(
 // Unfolded reports whether any option is in use, or wrong.
 func (e editor) Unfolded() bool {
 	otherDomain := len(e.Domains) > 0 && e.Get("domain") != "" && e.Get("domain") != e.Domains[0].Value
-	return len(e.Rules) > 0 || otherDomain || e.HasCampaign() || e.Used(
+	otherOwner := len(e.Owners) > 0 && e.Get("owner") != "" && e.Get("owner") != e.Owners[0].Value
+	return len(e.Rules) > 0 || otherDomain || otherOwner || e.HasCampaign() || e.Used(
 		"alias", "title", "tags", "starts", "expires", "fallback", "visits", "password", "rearrange", "forward-query", "forward-path", "random", "cache", "status",
 	)
 }

@@ -46,7 +46,7 @@ func startAlone(t *testing.T) *plane {
 // mount makes a site into one more control node, which shares only the database.
 func (p *plane) mount(site *sitetest.Site) {
 	files := testkit.Must(transfer.Open(transfer.Config{Store: p.DB, Links: p.Links, Domains: p.Domains, Accounts: p.Accounts, Stats: p.Stats, Now: p.Now, Dir: filepath.Join(p.t.TempDir(), "uploads")}))
-	linkpages.Mount(site.Site, linkpages.Config{Links: p.Links, Domains: p.Domains, Catalog: p.Catalog, Stats: p.Stats, Reports: p.Reports, Transfer: files})
+	linkpages.Mount(site.Site, linkpages.Config{Links: p.Links, Domains: p.Domains, Catalog: p.Catalog, Stats: p.Stats, Reports: p.Reports, Transfer: files, Accounts: p.Accounts})
 }
 
 // fields makes a form of name, value, name, value.

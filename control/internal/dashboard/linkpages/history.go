@@ -41,7 +41,12 @@ func (p *pages) history(c *dashboard.Call, l *shown) (events []event, pages dash
 	}
 	// Links that were made together share an entry, and old entries are forgotten.
 	if pages.Next == "" && (len(entries) == 0 || entries[len(entries)-1].Before != nil) {
-		events = append(events, event{At: l.CreatedAt, Actor: l.OwnerName, Did: "created it"})
+		creation := event{At: l.CreatedAt, Actor: l.OwnerName, Did: "created it"}
+		moved := slices.ContainsFunc(entries, func(e store.AuditEntry) bool { return e.Action == "link.transfer" })
+		if moved || pages.First != "" || p.Accounts.Profile(l.Owner).IsTeam() { // its owner may not be its maker
+			creation = event{At: l.CreatedAt, Did: "It was created"}
+		}
+		events = append(events, creation)
 	}
 	return events, pages, nil
 }
@@ -49,7 +54,7 @@ func (p *pages) history(c *dashboard.Call, l *shown) (events []event, pages dash
 func eventOf(entry store.AuditEntry, zone *time.Location) event {
 	did := map[string]string{
 		"link.create": "created it", "link.import": "imported it", "link.edit": "edited it", "link.delete": "deleted it",
-		"link.takedown": "took it down", "link.restore": "restored it", "report.dismiss": "dismissed the reports on it",
+		"link.transfer": "moved it", "link.takedown": "took it down", "link.restore": "restored it", "report.dismiss": "dismissed the reports on it",
 	}
 	e := event{At: entry.At, Actor: entry.Actor, Did: cmp.Or(did[entry.Action], entry.Action)}
 	if !strings.HasPrefix(entry.Action, "link.") {

@@ -26,10 +26,12 @@ const qrSize = 1024
 type linkPage struct {
 	*shown
 	Editable, Deletable, Restorable bool
-	Rules                           []ruleText
-	Report                          *report
-	History                         []event
-	Pages                           dashboard.Pager
+	// Recipients are those that it can be moved to.
+	Recipients []dashboard.Option
+	Rules      []ruleText
+	Report     *report
+	History    []event
+	Pages      dashboard.Pager
 }
 
 func (p *pages) showLink(c *dashboard.Call) error {
@@ -41,6 +43,9 @@ func (p *pages) showLink(c *dashboard.Call) error {
 	page := linkPage{
 		shown: l, Rules: describeRules(l.Rules, c.Zone), Editable: editable(c, l),
 		Deletable: c.Actor.Changes(l.Owner) && !ended, Restorable: c.Actor.IsAdmin() && ended && l.Destination != "",
+	}
+	if page.Editable {
+		page.Recipients = dashboard.RecipientChoices(p.Accounts.Owners(c.Actor), l.Owner)
 	}
 	page.Report, err = newReport(c, func(q reports.Query) (*reports.Report, error) { return p.Reports.Link(c.Context(), &l.Link, q) })
 	if err != nil {

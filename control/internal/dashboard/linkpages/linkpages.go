@@ -5,6 +5,7 @@ import (
 	"embed"
 	"html/template"
 
+	"github.com/edgehop/edgehop/control/internal/accounts"
 	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/dashboard"
@@ -31,6 +32,7 @@ type Config struct {
 	Reports  *reports.Service
 	Transfer *transfer.Service
 	Domains  *domains.Service
+	Accounts *accounts.Service
 }
 
 type pages struct {
@@ -70,6 +72,7 @@ func Mount(site *dashboard.Site, c Config) {
 	site.Handle("GET /link/{code}/qr.svg", dashboard.Everyone, p.drawQR)
 	site.Handle("GET /link/{code}/edit", dashboard.Writers, p.showEditor)
 	site.HandleForm("POST /link/{code}/edit", dashboard.Writers, maxForm, p.save)
+	site.Handle("POST /link/{code}/move", dashboard.Writers, dashboard.Posted(p.move))
 	site.Handle("POST /link/{code}/delete", dashboard.Writers, p.delete)
 	site.Handle("POST /link/{code}/restore", dashboard.Admins, p.restore)
 	site.Handle("GET /overview", dashboard.Everyone, p.showOverview)

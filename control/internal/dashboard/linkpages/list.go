@@ -21,6 +21,7 @@ type listing struct {
 	Filter                dashboard.Form
 	Narrowed              bool
 	Tags, Domains, Orders []dashboard.Option
+	Owners                []dashboard.Option
 	Links                 []*shown
 	Pages                 dashboard.Pager
 	BulkPath              string
@@ -43,7 +44,9 @@ func (p *pages) listBelow(c *dashboard.Call, form *linkform.Form) (err error) {
 			return err
 		}
 	}
-	page.Editor = editor{Form: form, Domains: page.Domains, Quiet: page.Narrowed || page.Created != nil || len(form.Errors) > 0}
+	owners := p.Accounts.Owners(c.Actor)
+	page.Owners = ownerChoices(owners, c.Query("owner"))
+	page.Editor = editor{Form: form, Domains: p.openDomainChoices(c), Owners: recipientChoices(owners), Quiet: page.Narrowed || page.Created != nil || len(form.Errors) > 0}
 	if page.Tags, err = p.tagChoices(c); err != nil {
 		return err
 	}
@@ -56,7 +59,7 @@ func (p *pages) listBelow(c *dashboard.Call, form *linkform.Form) (err error) {
 // listParameters are those that say which links are listed.
 func listParameters(c *dashboard.Call) url.Values {
 	kept := url.Values{}
-	for _, name := range []string{"q", "tag", "domain", "sort", "deleted", "cursor"} {
+	for _, name := range []string{"q", "tag", "domain", "owner", "sort", "deleted", "cursor"} {
 		if value := c.Query(name); value != "" {
 			kept.Set(name, value)
 		}
@@ -70,7 +73,7 @@ func listParameters(c *dashboard.Call) url.Values {
 func (p *pages) fill(c *dashboard.Call, page *listing) error {
 	f := page.Filter
 	entries, next, err := p.Catalog.List(c.Context(), c.Actor, catalog.Query{
-		Text: f.Get("q"), Tags: f.Values["tag"], Domain: f.Get("domain"), IncludeDeleted: f.Checked("deleted"),
+		Text: f.Get("q"), Tags: f.Values["tag"], Domain: f.Get("domain"), Owner: f.Get("owner"), IncludeDeleted: f.Checked("deleted"),
 		Order: catalog.Order(f.Get("sort")), Cursor: f.Get("cursor"), Limit: pageSize,
 	})
 	if err != nil {

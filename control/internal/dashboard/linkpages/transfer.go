@@ -30,6 +30,7 @@ type importPage struct {
 	*transfer.Summary
 	Options dashboard.Form
 	Domains []dashboard.Option
+	Owners  []dashboard.Option
 	// outline is known even where the file was refused.
 	outline transfer.Outline
 }
@@ -63,6 +64,7 @@ func (p *pages) runImport(c *dashboard.Call, o transfer.Options) (page importPag
 			Domain: form.Get("domain"), Dates: formats.Order(form.Get("dates")), Zone: c.Zone, Encoding: form.Get("encoding"), Site: form.Text("site"),
 			ShortColumn: form.Get("shortColumn"), DestinationColumn: form.Get("destinationColumn"),
 		}
+		o.Owner = form.Get("owner")
 		o.Sheet = form.Get("sheet")
 		o.StopAtWarning = !form.Checked(openField)
 		page.Summary, err = p.Transfer.Import(c.Context(), c.Actor, file, o)
@@ -92,6 +94,7 @@ func (p *pages) showImport(c *dashboard.Call, page importPage, err error) error 
 	for _, d := range p.Domains.List() {
 		page.Domains = append(page.Domains, dashboard.Option{Value: d.Host, Label: d.Host})
 	}
+	page.Owners = recipientChoices(p.Accounts.Owners(c.Actor))
 	if c.Live() {
 		return p.preview.Fragment(c, page)
 	}

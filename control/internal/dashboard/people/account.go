@@ -35,14 +35,30 @@ func (p *pages) keyring(c *dashboard.Call, account store.Account, path string) (
 	return keyring{Path: path, Origin: p.origin(c), Keys: keys, Suspended: p.accounts.Profile(account).Suspended}, err
 }
 
+// Ticked reports whether the form has a scope.
+func (k keyring) Ticked(scope string) bool { return slices.Contains(k.Form.Values["scope"], scope) }
+
+func (p *pages) makeKey(c *dashboard.Call, account store.Account, form dashboard.Form) (secret string, err error) {
+	var limits accounts.KeyLimits
+	limits.ExpiresAt, err = form.Day("expiresAt", c.Zone, 1)
+	if err != nil {
+		return "", err
+	}
+	for _, scope := range form.Values["scope"] {
+		limits.Scopes = append(limits.Scopes, store.Scope(scope))
+	}
+	_, secret, err = p.accounts.AddLimitedKey(c.Context(), c.Actor, account, form.Get("name"), limits)
+	return secret, err
+}
+
 // addKey returns the keyring to show, which has either the secret or the refusal.
 func (p *pages) addKey(c *dashboard.Call, account store.Account, path string, form dashboard.Form) (keyring, error) {
-	_, secret, refusal := p.accounts.AddKey(c.Context(), c.Actor, account, form.Get("name"))
+	secret, refusal := p.makeKey(c, account, form)
 	ring, err := p.keyring(c, account, path)
 	if err != nil {
 		return ring, err
 	}
-	if c.Refused(&form, "name", refusal) {
+	if c.Refused(&form, problem.FieldOf(refusal), refusal) {
 		ring.Form = form
 		return ring, nil
 	}

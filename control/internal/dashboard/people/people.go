@@ -6,6 +6,7 @@ import (
 	"html/template"
 
 	"github.com/edgehop/edgehop/control/internal/accounts"
+	"github.com/edgehop/edgehop/control/internal/accounts/access"
 	"github.com/edgehop/edgehop/control/internal/accounts/signin"
 	"github.com/edgehop/edgehop/control/internal/dashboard"
 	"github.com/edgehop/edgehop/control/internal/store"
@@ -30,7 +31,7 @@ type pages struct {
 // Mount adds the pages to a site, which should know who is signed in by the same sessions.
 func Mount(site *dashboard.Site, sessions Sessions, accounts *accounts.Service) {
 	area := site.Area(files, template.FuncMap{
-		"roles": roles, "minPassword": func() int { return signin.MinPassword }, "fileKeyAdvice": func() string { return fileKeyAdvice },
+		"roles": roles, "scopes": scopes, "minPassword": func() int { return signin.MinPassword }, "fileKeyAdvice": func() string { return fileKeyAdvice },
 	})
 	p := &pages{
 		Sessions: sessions, accounts: accounts,
@@ -61,6 +62,7 @@ func Mount(site *dashboard.Site, sessions Sessions, accounts *accounts.Service) 
 	site.Handle("POST "+person, dashboard.Admins, p.about(p.editPerson))
 	site.Handle("POST "+person+"/suspend", dashboard.Admins, p.about(p.suspend))
 	site.Handle("POST "+person+"/reinstate", dashboard.Admins, p.about(p.reinstate))
+	site.Handle("POST "+person+"/withdraw", dashboard.Admins, p.about(p.withdraw))
 	site.Handle("POST "+person+"/link", dashboard.Admins, p.about(p.addLink))
 	site.Handle("POST "+person+"/unpin", dashboard.Admins, p.about(p.unpin))
 	site.Handle("POST "+person+"/keys", dashboard.Admins, p.about(p.addTheirKey))
@@ -69,8 +71,18 @@ func Mount(site *dashboard.Site, sessions Sessions, accounts *accounts.Service) 
 
 func roles() []dashboard.Option {
 	return []dashboard.Option{
-		{Value: string(store.RoleMember), Label: "Member: own links only"},
+		{Value: string(store.RoleMember), Label: "Member: own and teams’ links"},
+		{Value: string(store.RoleEditor), Label: "Editor: changes all links"},
 		{Value: string(store.RoleReadOnly), Label: "Read-only: sees all links"},
 		{Value: string(store.RoleAdmin), Label: "Admin: everything"},
+	}
+}
+
+func scopes() []dashboard.Option {
+	return []dashboard.Option{
+		{Value: string(access.LinksRead), Label: "Read links"},
+		{Value: string(access.LinksCreate), Label: "Create links"},
+		{Value: string(access.LinksWrite), Label: "Create, change and delete links"},
+		{Value: string(access.ClicksRead), Label: "Read clicks"},
 	}
 }

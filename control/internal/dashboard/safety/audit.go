@@ -7,9 +7,12 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/edgehop/edgehop/control/internal/accounts"
 	"github.com/edgehop/edgehop/control/internal/dashboard"
+	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/control/internal/store"
 )
 
@@ -31,12 +34,24 @@ type auditRow struct {
 // Ends reports whether the action took something away, which is what a reader looks for first.
 func (r auditRow) Ends() bool {
 	_, verb, _ := strings.Cut(r.Action, ".")
-	return slices.Contains([]string{"delete", "remove", "revoke", "takedown"}, verb)
+	return slices.Contains([]string{"delete", "remove", "revoke", "takedown", "leave", "withdraw"}, verb)
+}
+
+func auditQuery(c *dashboard.Call, filter dashboard.Form) (accounts.AuditQuery, error) {
+	since, sinceErr := filter.Day("from", c.Zone, 0)
+	until, untilErr := filter.Day("to", c.Zone, 1)
+	return accounts.AuditQuery{
+		Actor: filter.Text("actor"), Account: filter.Text("account"), Key: filter.Text("key"), Action: filter.Text("action"),
+		Since: since, Until: until, Before: cmp.Or(uint64(cursorOf(c)), math.MaxUint64), Limit: auditPerPage,
+	}, cmp.Or(sinceErr, untilErr)
 }
 
 func (p *pages) showAudit(c *dashboard.Call) error {
 	page := auditPage{Filter: dashboard.Form{Values: c.R.URL.Query()}}
-	wanted := store.AuditPage{Before: cmp.Or(uint64(cursorOf(c)), math.MaxUint64), Limit: auditPerPage + 1, Actor: strings.ToLower(page.Filter.Text("actor"))}
+	wanted, err := auditQuery(c, page.Filter)
+	if c.Refused(&page.Filter, problem.FieldOf(err), err) {
+		return p.auditView.Page(c, "Audit log", page)
+	}
 	if page.Filter.Text("code") != "" {
 		l, err := p.find(c)
 		if c.Refused(&page.Filter, "code", err) {
@@ -49,11 +64,18 @@ func (p *pages) showAudit(c *dashboard.Call) error {
 			page.Filter.Set("code", p.Links.ShortURL(l))
 		}
 	}
-	entries, err := p.Audit.AuditLog(c.Context(), wanted)
-	if err != nil {
+	entries, more, err := p.Accounts.Audit(c.Context(), c.Actor, wanted)
+	if c.Refused(&page.Filter, "to", err) {
+		return p.auditView.Page(c, "Audit log", page)
+	} else if err != nil {
 		return err
 	}
-	entries, page.Pager = cut(c, entries, auditPerPage, func() int { return int(entries[auditPerPage-1].ID) })
+	if cursorOf(c) > 0 {
+		page.First = c.With("cursor", "")
+	}
+	if more {
+		page.Next = c.With("cursor", strconv.FormatUint(entries[len(entries)-1].ID, 10))
+	}
 	paths, err := p.linkPaths(c, entries)
 	if err != nil {
 		return err

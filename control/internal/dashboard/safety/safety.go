@@ -17,7 +17,6 @@ import (
 	"github.com/edgehop/edgehop/control/internal/safety/abuse"
 	"github.com/edgehop/edgehop/control/internal/safety/blocklists"
 	"github.com/edgehop/edgehop/control/internal/safety/blocklists/listformat"
-	"github.com/edgehop/edgehop/control/internal/store"
 	"github.com/edgehop/edgehop/shared/blocklist"
 	"github.com/edgehop/edgehop/shared/program"
 )
@@ -25,9 +24,8 @@ import (
 //go:embed templates static
 var files embed.FS
 
-// Audit is the audit log, and the links that it names.
+// Audit has the links that the audit log names.
 type Audit interface {
-	AuditLog(ctx context.Context, page store.AuditPage) ([]store.AuditEntry, error)
 	LinksByID(ctx context.Context, ids []uint64) ([]link.Link, error)
 }
 

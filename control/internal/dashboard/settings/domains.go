@@ -11,6 +11,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/fleet/certificates"
 	"github.com/edgehop/edgehop/control/internal/links/domains"
 	"github.com/edgehop/edgehop/control/internal/problem"
+	"github.com/edgehop/edgehop/control/internal/store"
 )
 
 const domainsPath = "/settings/domains"
@@ -28,6 +29,8 @@ type domainsPage struct {
 type domainPage struct {
 	domain
 	Form dashboard.Form
+	// AllTeams are those that it can be kept to.
+	AllTeams []store.Profile
 }
 
 type domain struct {
@@ -100,7 +103,7 @@ func (p *pages) showDomain(c *dashboard.Call, form dashboard.Form) error {
 	if form.Values == nil {
 		form.Values = dashboard.Editing(redirectsOf(d.Domain)).Values
 	}
-	return p.domainView.Page(c, d.Host, domainPage{d, form})
+	return p.domainView.Page(c, d.Host, domainPage{domain: d, Form: form, AllTeams: p.Accounts.Teams(c.Actor)})
 }
 
 func redirectsOf(d domains.Domain) url.Values {

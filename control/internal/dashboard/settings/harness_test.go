@@ -54,7 +54,8 @@ func start(t *testing.T) *site {
 	deployer := testkit.Must(modules.Open(t.Context(), modules.Config{Store: p.DB, Assets: p.Assets, HasPoP: p.Fleet.Has, Now: p.Now}))
 	p.CloseLater(deployer)
 	settings.Mount(p.Site.Site, settings.Config{
-		Domains: p.Domains, Certificates: &s.authority, Webhooks: s.webhooks, Modules: deployer, Fleet: p.Fleet,
+		Accounts: p.Accounts,
+		Domains:  p.Domains, Certificates: &s.authority, Webhooks: s.webhooks, Modules: deployer, Fleet: p.Fleet,
 	})
 	return s
 }

@@ -6,6 +6,7 @@ import (
 	"embed"
 	"html/template"
 
+	"github.com/edgehop/edgehop/control/internal/accounts"
 	"github.com/edgehop/edgehop/control/internal/accounts/access"
 	"github.com/edgehop/edgehop/control/internal/dashboard"
 	"github.com/edgehop/edgehop/control/internal/fleet"
@@ -26,6 +27,7 @@ type Certificates interface {
 
 // Config holds the use cases that the pages offer.
 type Config struct {
+	Accounts     *accounts.Service
 	Domains      *domains.Service
 	Certificates Certificates
 	Webhooks     *webhooks.Service
@@ -57,6 +59,7 @@ func Mount(site *dashboard.Site, c Config) {
 	site.Handle("GET "+domainsPath+"/{host}", dashboard.Admins, dashboard.Blank(p.showDomain))
 	site.Handle("POST "+domainsPath+"/{host}", dashboard.Admins, dashboard.Posted(p.editDomain))
 	site.Handle("POST "+domainsPath+"/{host}/remove", dashboard.Admins, p.removeDomain)
+	site.Handle("POST "+domainsPath+"/{host}/teams", dashboard.Admins, dashboard.Posted(p.keepDomainToTeams))
 	site.Handle("POST "+domainsPath+"/{host}/renew", dashboard.Admins, p.renewCertificate)
 	site.Handle("GET "+certificatesPath, dashboard.Admins, dashboard.Blank(p.showCertificates))
 	site.Handle("POST "+certificatesPath+"/renew", dashboard.Admins, p.renewCertificates)
