@@ -1,5 +1,5 @@
 // Package control is the control plane. The files here only wire together the packages under internal:
-// control.go has the settings, supervisor.go keeps a node running, plane.go opens one in order, and
+// control.go has the settings, supervisor.go and restart.go keep a node running, plane.go opens one in order, and
 // services.go, fleet.go and http.go make its use cases, its side of NATS and its pages.
 package control
 

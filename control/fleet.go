@@ -151,7 +151,7 @@ func listen[M wire.Message](p *plane, conn *nats.Conn, topic wire.Topic, workers
 // synced has a PoP's question see what other nodes did before it. If the database cannot be read, the PoP times out.
 func synced[M wire.Message](p *plane, handle broker.Handler[M]) broker.Handler[M] {
 	// A node that joins running ones shares their questions at once, and must not keep visitors waiting for no reason.
-	if !p.shared() || p.unsettled {
+	if !p.shared() && !p.resumed || p.unsettled {
 		handle = recovery.After(p.gate, handle)
 	}
 	if !p.shared() {

@@ -54,6 +54,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/webhooks"
 	"github.com/edgehop/edgehop/shared/datadir"
 	"github.com/edgehop/edgehop/shared/ledgerfile"
+	"github.com/edgehop/edgehop/shared/program"
 	"github.com/edgehop/edgehop/shared/visitorkey"
 	"github.com/edgehop/edgehop/shared/wire"
 )
@@ -74,6 +75,8 @@ type plane struct {
 	// hotSet is that of the latest term in which this node led.
 	hotSet atomic.Pointer[hotset.HotSet]
 
+	// resumed says that the database is as a restart left it, and restarting that the plane is closing for one.
+	resumed, restarting bool
 	// broken is why the plane before this one gave up the database, or nil.
 	broken  *history.Break
 	monitor *history.Monitor
@@ -130,7 +133,7 @@ func (p *plane) open(ctx context.Context) error {
 	p.info.BaseURL = destinations.Base()
 	openLinks := func(ctx context.Context) error { return p.openLinks(ctx, destinations) }
 	for _, step := range []func(context.Context) error{
-		p.openVisitorKeys, p.openDatabases, p.checkStore, p.recoverStore, p.agreeOnSettings, p.openAllocator, p.openLedger,
+		p.openVisitorKeys, p.openDatabases, p.checkStore, p.checkResumed, p.recoverStore, p.agreeOnSettings, p.openAllocator, p.openLedger,
 		p.openAccounts, p.openBlocklists, openLinks, p.openFleet, p.openGate, p.openClicks, p.openCatalog, p.openReports, p.listenForVisitors,
 		p.openModules, p.openCertificates, p.openTransfer, p.openWebhooks, p.openBackup, p.openSignIn,
 		p.mountAPI, p.mountMetrics, p.mountDashboard, p.markFolder, p.startNode,
@@ -165,7 +168,7 @@ func (p *plane) openDatabases(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.closers = append(p.closers, databases.Close, p.storage.Finish)
+	p.closers = append(p.closers, databases.Close, p.finishReplica)
 	p.store = databases.Store
 	p.bareStore = databases.Store
 	p.clicks = databases.Clicks
@@ -301,7 +304,7 @@ func (p *plane) markFolder(context.Context) error {
 }
 
 // serve runs an open plane until ctx ends, its database is found changed, or a job fails. started is called
-// once everything listens. If ctx ends, stopLocal is called while the plane can still take the PoP's last clicks.
+// once everything listens. If ctx ends, stopLocal is called after the last request, while the plane can still take the PoP's last clicks.
 func (p *plane) serve(ctx context.Context, stopLocal func() error, started func()) error {
 	working, stopWorking := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopWorking()
@@ -309,7 +312,10 @@ func (p *plane) serve(ctx context.Context, stopLocal func() error, started func(
 	p.workers.Start(working, workers)
 
 	requests := listener.NewIntake(ctx)
-	servers, serving := errgroup.WithContext(ctx)
+	drained, release := program.Drain(ctx, requests.CloseAfterAnswers)
+	defer release()
+	// Requests in flight get their usual time at a restart too, as visitors are answered meanwhile.
+	servers, serving := errgroup.WithContext(context.WithoutCancel(ctx))
 	serving, stopServing := context.WithCancel(serving)
 	defer stopServing()
 	servers.Go(func() error { return requests.Serve(serving, p.Listener, p.handler(), p.Log) })
@@ -319,21 +325,27 @@ func (p *plane) serve(ctx context.Context, stopLocal func() error, started func(
 	started()
 
 	select {
+	case <-drained.Done():
 	case <-serving.Done():
 	case <-working.Done():
 	case <-p.monitor.Broken():
 	}
 	p.fleet.Stop()
 	stopServing()
-	if ctx.Err() != nil {
-		_ = stopLocal() // Run reports it
-	} else {
+	if ctx.Err() == nil {
 		requests.Abandon()
 	}
 	serveErr := servers.Wait()
 	requests.Wait()
+	if ctx.Err() != nil {
+		_ = stopLocal() // Run reports it
+	}
 	stopWorking()
 	workErr := workers.Wait()
+	p.restarting = program.Restarting(ctx)
+	if p.restarting && p.monitor.Break() == nil {
+		p.notePosition(ctx)
+	}
 	if broken := p.monitor.Break(); broken != nil && ctx.Err() == nil {
 		return broken
 	}

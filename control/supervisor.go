@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -31,7 +32,8 @@ const (
 // finish, and publishes the last changes. It closes the listeners.
 //
 // If the database goes backwards or a job fails, all but the built-in PoP is closed and opened
-// again. A first start that fails is retried too, if that PoP has links to serve meanwhile.
+// again. A first start that fails is retried too, if that PoP has links to serve
+// meanwhile, and there is no previous executable to go back to.
 func Run(ctx context.Context, c Config) (err error) {
 	defer closeListeners(c.listeners())
 	if _, err := destination.NewChecker(c.BaseURL); err != nil {
@@ -48,6 +50,8 @@ func Run(ctx context.Context, c Config) (err error) {
 	// From then on callers are refused, where they would wait in the kernel's queue.
 	context.AfterFunc(ctx, func() { closeListeners(c.listeners()) })
 	s := &supervisor{config: c, dir: dir, metrics: health.NewSlot(c.Metrics), builtIn: &builtIn{pop: c.Local, failed: stop}}
+	s.natsFlag = c.NATSListen
+	s.resume(ctx)
 	err = s.run(ctx)
 	return errors.Join(err, s.builtIn.stop())
 }
@@ -61,6 +65,8 @@ type supervisor struct {
 	// standIn is nil unless the last start failed.
 	standIn *listener.StandIn
 	started bool
+	// natsFlag is Config.NATSListen as it was given, perhaps with port 0.
+	natsFlag string
 	// broken is why the last plane gave up its database, until another has recovered it.
 	broken *history.Break
 }
@@ -81,7 +87,7 @@ func (s *supervisor) run(ctx context.Context) error {
 			}
 			return err
 		}
-		if _, lasting := errors.AsType[permanentError](err); lasting || !s.started && !s.builtIn.serveAlone(ctx) {
+		if _, lasting := errors.AsType[permanentError](err); lasting || !s.started && (program.OnTrial(ctx) || !s.builtIn.serveAlone(ctx)) {
 			return err
 		}
 		if served {
@@ -126,6 +132,7 @@ func (s *supervisor) runPlane(ctx context.Context) (served bool, err error) {
 	if p.info.NATSAddr != nil {
 		s.config.NATSListen = p.info.NATSAddr.String() // which may have been any free port
 	}
+	s.noteOpened(ctx, p)
 	return true, p.serve(ctx, s.builtIn.stop, func() {
 		s.builtIn.use(ctx, p.localToken)
 		if !s.started && s.config.Started != nil {
@@ -228,7 +235,7 @@ type builtIn struct {
 
 	// token and cancel are nil while the PoP is stopped.
 	token  *wire.Token
-	cancel context.CancelFunc
+	cancel func()
 	done   chan error
 	err    error
 }
@@ -246,10 +253,14 @@ func (b *builtIn) use(ctx context.Context, token *wire.Token) {
 	if token == nil || reflect.DeepEqual(token, b.token) || b.stop() != nil {
 		return
 	}
-	running, cancel := context.WithCancel(ctx)
+	// Visitors are the last to be turned away, so the PoP outlasts ctx until stop.
+	running, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	done := make(chan error, 1)
 	b.token = token
-	b.cancel = cancel
+	b.cancel = func() {
+		// While ctx lasts, the PoP is stopped only to be started again.
+		cancel(cmp.Or(context.Cause(ctx), program.ErrRestart))
+	}
 	b.done = done
 	go func() {
 		err := b.pop.Run(running, token)

@@ -32,6 +32,7 @@ import (
 	"github.com/edgehop/edgehop/shared/blocklist"
 	"github.com/edgehop/edgehop/shared/datadir"
 	"github.com/edgehop/edgehop/shared/health"
+	"github.com/edgehop/edgehop/shared/program"
 	"github.com/edgehop/edgehop/shared/sandbox"
 	"github.com/edgehop/edgehop/shared/visitorkey"
 	"github.com/edgehop/edgehop/shared/wire"
@@ -57,6 +58,8 @@ type Config struct {
 	Listener net.Listener
 	// TLSListener, if not nil, answers visitors over HTTPS.
 	TLSListener net.Listener
+	// QUICConn, if not nil, answers them over HTTP/3. It needs TLSListener.
+	QUICConn net.PacketConn
 	// AdminListener, if not nil, serves health and metrics.
 	AdminListener net.Listener
 	Metrics       *prometheus.Registry
@@ -146,12 +149,12 @@ func Run(ctx context.Context, c Config) (err error) {
 		Replica: links, Revoked: revoked, Domains: hosts, Origin: up, Module: moduleSwitch, Guard: blockGuard, ScanLimiter: limits.scans, PasswordLimiter: limits.passwords, Log: c.Log, Metrics: c.Metrics,
 	})
 	handler := server.NewHandler(server.Config{
-		ChallengeProof: up.ChallengeProof, Log: c.Log,
+		ProxyProtocol: c.ProxyProtocol, HTTP3Port: c.http3Port(), ChallengeProof: up.ChallengeProof, Log: c.Log,
 		Resolver: resolve, Clicks: recorder, Limiter: limits.requests, ReportAbuse: up.ReportAbuse, ReportLimiter: limits.reports,
 		Profiler: visitor.NewProfiler(places), Proxies: c.TrustedProxies, CountryHeader: c.CountryHeader, Metrics: c.Metrics,
 	})
 	follow, err := follower.New(follower.Config{
-		Revoked: revoked, UntrustedProxy: handler.UntrustedProxy, Locating: c.locating(),
+		Revoked: revoked, UntrustedProxy: handler.UntrustedProxy, HTTP3Port: c.http3Port(), Locating: c.locating(),
 		Replica: links, Assets: assetStore, Uplink: up, Token: c.Token, Dir: dir, Module: moduleSwitch.Status, Log: c.Log, Metrics: c.Metrics,
 		Traffic: func() wire.Traffic {
 			hits, misses := resolve.Counts()
@@ -162,10 +165,12 @@ func Run(ctx context.Context, c Config) (err error) {
 		return err
 	}
 
+	ctx, release := program.Drain(ctx, handler.CloseAfterAnswers)
+	defer release()
 	group, ctx := errgroup.WithContext(ctx)
 	// Clicks are recorded until the last visitor has been answered, and the feed is
 	// followed until they have been shipped.
-	recording, stopRecording := context.WithCancel(uncancelled)
+	recording, stopRecording := context.WithCancelCause(uncancelled)
 	following, stopFollowing := context.WithCancel(uncancelled)
 	group.Go(func() error { return follow.Run(following) })
 	group.Go(func() error { return assetStore.Run(following) })
@@ -175,15 +180,8 @@ func Run(ctx context.Context, c Config) (err error) {
 		return recorder.Run(recording)
 	})
 	group.Go(func() error {
-		defer stopRecording()
-		servers, ctx := errgroup.WithContext(ctx)
-		ports := []server.Port{{Listener: c.Listener}}
-		if ring != nil {
-			servers.Go(func() error { return ring.Watch(ctx) })
-			ports = append(ports, server.Port{Listener: c.TLSListener, TLS: ring.Config()})
-		}
-		servers.Go(func() error { return server.Serve(ctx, handler, c.Log, ports...) })
-		return servers.Wait()
+		defer func() { stopRecording(context.Cause(ctx)) }()
+		return c.serveVisitors(ctx, handler, ring)
 	})
 	if c.AdminListener != nil {
 		mux := http.NewServeMux()

@@ -18,8 +18,10 @@ type Flags struct {
 	RedirectRate   uint32         `default:"1000" placeholder:"N" help:"Requests a second for each visitor address: ${default} by default, 0 turns every visitor limit off."`
 	UnknownRate    uint32         `default:"10" placeholder:"N" help:"Unknown codes a second for each visitor address: ${default} by default, 0 for no limit."`
 	TrustedProxies []netip.Prefix `placeholder:"CIDR" help:"Networks of your own proxies, whose X-Forwarded-For names the visitor."`
+	ProxyProtocol  bool           `help:"Take the visitor's address from a PROXY protocol header, version 1 or 2, on connections from --trusted-proxies."`
 	GeoIP          string         `name:"geoip" placeholder:"FILE" help:"An mmdb database of countries or cities, in place of the fleet's."`
 	CountryHeader  string         `placeholder:"NAME" help:"A header in which a trusted proxy names the visitor's country, such as CF-IPCountry."`
+	NoHTTP3        bool           `name:"no-http3" env:"EDGEHOP_NO_HTTP3" group:"HTTPS" help:"Do not answer visitors over HTTP/3, which is on the UDP port of the HTTPS listener."`
 	Certificates   keyring.Flags  `embed:""`
 }
 
@@ -28,6 +30,8 @@ func (f *Flags) Check() error {
 	switch err := f.Certificates.Check(); {
 	case err != nil:
 		return err
+	case f.ProxyProtocol && len(f.TrustedProxies) == 0:
+		return errors.New("--proxy-protocol is believed only from --trusted-proxies: name your proxy's network there")
 	case f.CountryHeader == "":
 		return nil
 	case !httpguts.ValidHeaderFieldName(f.CountryHeader):

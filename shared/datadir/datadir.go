@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -75,39 +76,49 @@ func Open(path string, kind Kind, owner string) (*Dir, error) {
 	return d, nil
 }
 
+// Check returns the error that Open would give for a folder's marker. It neither locks nor changes the folder.
+func Check(path string, kind Kind, owner string) error {
+	_, _, err := readMarker(path, kind, owner)
+	return err
+}
+
+// mark makes a marker that is missing or damaged again, which is safe as each file in the folder has a version of its own.
 func (d *Dir) mark(kind Kind, owner string) error {
-	path := d.Join(markerFile)
-	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	m, sound, err := readMarker(d.Path, kind, owner)
+	if err != nil || sound {
+		d.ID = m.ID
 		return err
+	}
+	m = marker{Version: version, Kind: kind, ID: rand.Text(), Owner: owner}
+	m.Check = m.sum()
+	d.ID = m.ID
+	data, err := json.Marshal(m)
+	if err != nil {
+		return err
+	}
+	return WriteFile(d.Join(markerFile), append(data, '\n'))
+}
+
+func readMarker(folder string, kind Kind, owner string) (m marker, sound bool, err error) {
+	data, err := os.ReadFile(filepath.Join(folder, markerFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+		return m, false, err
 	}
 	// The version is judged even if the rest cannot be read: a later release may
 	// give the other fields other types, and Unmarshal carries on past those.
-	var m marker
-	err = json.Unmarshal(data, &m)
-	if m.Version > version {
-		return fmt.Errorf("the data folder %s was written by a newer Edgehop (format %d, this one reads %d): upgrade", d.Path, m.Version, version)
+	damaged := json.Unmarshal(data, &m) != nil || m.Version < 1 || m.Check != m.sum()
+	switch {
+	case m.Version > version:
+		return m, false, fmt.Errorf("the data folder %s was written by a newer Edgehop (format %d, this one reads %d): upgrade", folder, m.Version, version)
+	case damaged:
+		return m, false, nil
+	case m.Kind != kind:
+		return m, false, fmt.Errorf("the data folder %s belongs to a %s: give this %s its own with --data", folder, m.Kind, kind)
+	case m.Owner != owner:
+		return m, false, fmt.Errorf("the data folder %s was set up with a join token from another control plane: check the token, or use an empty folder", folder)
+	default:
+		return m, true, nil
 	}
-	// Each file in the folder has a version of its own, so a marker that is
-	// missing or damaged can safely be made again.
-	if err != nil || m.Version < 1 || m.Check != m.sum() {
-		m = marker{Version: version, Kind: kind, ID: rand.Text(), Owner: owner}
-		m.Check = m.sum()
-		if data, err = json.Marshal(m); err != nil {
-			return err
-		}
-		if err := WriteFile(path, append(data, '\n')); err != nil {
-			return err
-		}
-	}
-	if m.Kind != kind {
-		return fmt.Errorf("the data folder %s belongs to a %s: give this %s its own with --data", d.Path, m.Kind, kind)
-	}
-	if m.Owner != owner {
-		return fmt.Errorf("the data folder %s was set up with a join token from another control plane: check the token, or use an empty folder", d.Path)
-	}
-	d.ID = m.ID
-	return nil
 }
 
 // Owner returns the installation that a PoP's folder is bound to, or "". It neither locks nor changes the folder.

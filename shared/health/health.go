@@ -15,6 +15,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/edgehop/edgehop/shared/program"
 )
 
 // ShutdownGrace is how long requests in flight get to finish when a server stops.
@@ -80,6 +82,7 @@ func NewServer(handler http.Handler) *http.Server {
 // Run is Serve for a server with limits of its own.
 func Run(ctx context.Context, l net.Listener, server *http.Server, log *slog.Logger) error {
 	server.ErrorLog = slog.NewLogLogger(serverLog{log.Handler()}, slog.LevelWarn)
+	silent := watchNewcomers(server)
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(l) }()
 	select {
@@ -87,12 +90,14 @@ func Run(ctx context.Context, l net.Listener, server *http.Server, log *slog.Log
 		return errors.Join(err, server.Close())
 	case <-ctx.Done():
 	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), ShutdownGrace)
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), program.Grace(ctx, ShutdownGrace))
 	defer cancel()
+	_ = l.Close() // Serve then returns
+	<-served
+	silent.dismiss(grace)
 	if err := server.Shutdown(grace); err != nil {
 		log.Warn("closing connections that did not finish in time", "error", err)
 	}
-	<-served
 	return server.Close()
 }
 

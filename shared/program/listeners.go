@@ -15,20 +15,44 @@ import (
 // freePortTries is how often ListenBoth looks for a port that is free for both TCP and UDP.
 const freePortTries = 10
 
-// Listen binds the TCP address that a flag gave, and names the flag if it cannot.
-// Keep-alive probes are off: the servers' idle timeouts do that job, without
-// four system calls for each connection.
+// Listen binds the TCP address that a flag gave, and names the flag if it cannot. With a [Server]'s context,
+// it takes the socket from before a restart or from systemd if there is one, and keeps it for the next.
 func Listen(ctx context.Context, flag, address string) (net.Listener, error) {
+	kept := socketsOf(ctx)
+	file, err := kept.claim("tcp", flag, address)
+	if err != nil {
+		return nil, explainBind(err, flag, address)
+	}
+	if file != nil {
+		defer file.Close()
+		return net.FileListener(file)
+	}
+	// The servers' idle timeouts do the job of keep-alive probes, without four system calls for each connection.
 	config := net.ListenConfig{KeepAlive: -1}
 	config.SetMultipathTCP(false)
 	l, err := config.Listen(ctx, "tcp", address)
-	return l, explainBind(err, flag, address)
+	if err != nil {
+		return nil, explainBind(err, flag, address)
+	}
+	return l, kept.keep(socket{Network: "tcp", Flag: flag, Address: address, claimed: true}, l)
 }
 
 // ListenPacket is Listen for UDP.
 func ListenPacket(ctx context.Context, flag, address string) (net.PacketConn, error) {
+	kept := socketsOf(ctx)
+	file, err := kept.claim("udp", flag, address)
+	if err != nil {
+		return nil, explainBind(err, flag, address)
+	}
+	if file != nil {
+		defer file.Close()
+		return net.FilePacketConn(file)
+	}
 	conn, err := new(net.ListenConfig).ListenPacket(ctx, "udp", address)
-	return conn, explainBind(err, flag, "UDP "+address)
+	if err != nil {
+		return nil, explainBind(err, flag, "UDP "+address)
+	}
+	return conn, kept.keep(socket{Network: "udp", Flag: flag, Address: address, claimed: true}, conn)
 }
 
 // ListenBoth binds one port for TCP and for UDP.
@@ -44,6 +68,7 @@ func ListenBoth(ctx context.Context, flag, address string) (net.Listener, net.Pa
 			return l, conn, nil
 		}
 		_ = l.Close()
+		socketsOf(ctx).closeWhere(func(kept *socket) bool { return kept.Flag == flag && kept.Address == address })
 		if port != "0" || try == freePortTries {
 			return nil, nil, err
 		}
@@ -96,22 +121,30 @@ func BorrowPacket(conn net.PacketConn) (net.PacketConn, error) {
 	return net.FilePacketConn(file)
 }
 
-// duplicate returns a second descriptor of a socket. That of a listener's File
+func duplicate(of io.Closer) (*os.File, error) {
+	descriptor, err := copyDescriptor(of)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(descriptor), "socket"), nil
+}
+
+// copyDescriptor returns a second descriptor of a socket. That of a listener's File
 // method would put the socket in blocking mode for a moment, under whoever is accepting.
-func duplicate(socket io.Closer) (*os.File, error) {
-	conn, ok := socket.(syscall.Conn)
+func copyDescriptor(of io.Closer) (int, error) {
+	conn, ok := of.(syscall.Conn)
 	if !ok {
-		return nil, fmt.Errorf("a %T cannot be shared", socket)
+		return 0, fmt.Errorf("a %T cannot be shared", of)
 	}
 	raw, err := conn.SyscallConn()
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
 	var copied int
 	var copyErr error
 	err = raw.Control(func(fd uintptr) { copied, copyErr = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
 	if err := errors.Join(err, copyErr); err != nil {
-		return nil, fmt.Errorf("share a socket: %w", err)
+		return 0, fmt.Errorf("share a socket: %w", err)
 	}
-	return os.NewFile(uintptr(copied), "socket"), nil
+	return copied, nil
 }

@@ -1,5 +1,5 @@
-// Package program is what the two executables have in common: their flags'
-// conventions, their release name, and how they start and stop.
+// Package program is what the two executables have in common: their flags, variables and configuration
+// file, their log, their sockets, their release name, and how they start, restart and stop.
 package program
 
 import (
@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -19,12 +18,13 @@ import (
 
 const variablePrefix = "EDGEHOP"
 
-// Main parses the command line into grammar and runs the chosen command, which
-// may take a context that ends at the first SIGINT or SIGTERM. A failure is one
-// line on standard error and a non-zero exit.
-func Main[Grammar any](name, description string, grammar *Grammar) {
+// Main parses the command line into grammar and runs the chosen command, which may take a context
+// that ends at the first SIGINT or SIGTERM, and for a [Server] at a restart. A failure is one line on standard
+// error and a non-zero exit. secretVariables are those that have no flag, and may be given as NAME_FILE.
+func Main[Grammar any](name, description string, grammar *Grammar, secretVariables ...string) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	p := newProcess(ctx, name)
 
 	parser := kong.Must(grammar,
 		kong.Name(name),
@@ -32,19 +32,29 @@ func Main[Grammar any](name, description string, grammar *Grammar) {
 		kong.Vars{"version": name + " " + Release()},
 		kong.DefaultEnvars(variablePrefix),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.BindTo(ctx, (*context.Context)(nil)),
 	)
 	forgetEmptyVariables()
+	// The files come first, as they may hold a required flag. Their failure waits, so that --help works without them.
+	settingsErr := p.loadSettings(parser, secretVariables)
 	command, err := parser.Parse(os.Args[1:])
 	if failure, ok := errors.AsType[*kong.ParseError](err); ok && lacksCommand(failure.Context) {
 		_ = failure.Context.PrintUsage(false) // the exit status tells of the failure either way
 		os.Exit(2)
 	}
-	if err != nil {
-		fail(name, fmt.Errorf("%w (see --help)", err), 2)
+	if settingsErr != nil {
+		p.fail(settingsErr, 2)
 	}
-	if err := command.Run(); err != nil {
-		fail(name, err, 1)
+	if err != nil {
+		p.fail(fmt.Errorf("%w (see --help)", err), 2)
+	}
+	if server, ok := chosenNode(command).Target.Addr().Interface().(Server); ok {
+		err = p.serve(command, server)
+	} else {
+		command.BindTo(ctx, (*context.Context)(nil))
+		err = command.Run()
+	}
+	if err != nil {
+		p.fail(err, 1)
 	}
 }
 
@@ -57,14 +67,11 @@ func forgetEmptyVariables() {
 	}
 }
 
+func chosenNode(c *kong.Context) *kong.Node { return cmp.Or(c.Selected(), c.Model.Node) }
+
 // lacksCommand reports whether the command line stops at a group of commands.
 func lacksCommand(c *kong.Context) bool {
-	return c != nil && c.Error == nil && len(cmp.Or(c.Selected(), c.Model.Node).Children) > 0
-}
-
-func fail(name string, err error, status int) {
-	fmt.Fprintf(os.Stderr, "%s: %s\n", name, strings.ReplaceAll(err.Error(), "\n", "; "))
-	os.Exit(status)
+	return c != nil && c.Error == nil && len(chosenNode(c).Children) > 0
 }
 
 // Release names this build, from what the Go toolchain stamped into it.
@@ -78,12 +85,20 @@ func Release() string {
 // VersionFlag prints the release and exits.
 type VersionFlag = kong.VersionFlag
 
-// LogFlags configure a server's log, which goes to standard error.
-type LogFlags struct {
-	LogLevel slog.Level `default:"info" placeholder:"LEVEL" help:"Log at this level and above: debug, info (the default), warn or error."`
+// ServerFlags are those of both servers. A command that embeds them is a [Server].
+type ServerFlags struct {
+	ConfigFile string `name:"config" placeholder:"FILE" help:"A YAML file of settings, whose keys are these flags' names. Flags and variables win over it."`
+	CheckOnly  bool   `name:"check" help:"Check the settings and the files that they name, and exit. It can be run beside the server."`
+	LogFlags
 }
 
-// Logger returns the configured logger.
-func (f LogFlags) Logger() *slog.Logger {
-	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: f.LogLevel}))
+func (f *ServerFlags) serverFlags() *ServerFlags { return f }
+
+// Server is a command that runs until it is stopped, and that SIGUSR2 starts again in place.
+type Server interface {
+	// Preflight finds what would stop a start. It binds, locks and changes nothing.
+	Preflight() error
+	// VisitorFlag names the flag of the listener that is given a lone socket from systemd.
+	VisitorFlag() string
+	serverFlags() *ServerFlags
 }

@@ -119,6 +119,8 @@ type Status struct {
 	// UntrustedProxy, if not empty, is an address from which X-Forwarded-For keeps coming, and is not believed.
 	UntrustedProxy string   `cbor:"12,keyasint,omitempty"`
 	Locating       Locating `cbor:"17,keyasint,omitzero"`
+	// HTTP3Port is the UDP port on which the PoP answers HTTP/3, or 0.
+	HTTP3Port uint16 `cbor:"40,keyasint,omitempty"`
 }
 
 // Traffic is what a PoP has seen since it started.

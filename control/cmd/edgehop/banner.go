@@ -2,7 +2,9 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
@@ -20,11 +22,17 @@ type banner struct {
 	dashboard   string   // --dashboard-url
 	api, edge   net.Addr // edge is nil with no built-in PoP
 	guessedBase bool
+	log         program.LogFlags
 }
 
 func (b banner) print(info control.Info) {
 	var text strings.Builder
-	row := func(label, value string) { fmt.Fprintf(&text, "  %-13s %s\n", label, value) }
+	var fields []slog.Attr
+	row := func(label, value string) {
+		fmt.Fprintf(&text, "  %-13s %s\n", label, value)
+		bare, _, _ := strings.Cut(value, "  (")
+		fields = append(fields, slog.String(strings.ReplaceAll(strings.ToLower(label), " ", "_"), bare))
+	}
 	api := "http://" + program.Dialable(b.api)
 	if info.TLS {
 		api = "https://" + program.Dialable(b.api)
@@ -56,6 +64,10 @@ func (b banner) print(info control.Info) {
 		row("Admin key", info.AdminKeyPath)
 	}
 
+	if b.log.JSON() {
+		b.log.Announcer().LogAttrs(context.Background(), slog.LevelInfo, "Edgehop is running.", fields...)
+		return
+	}
 	next := []string{os.Args[0], "shorten", "https://example.com"}
 	if api != defaultAPI {
 		next = append(next, "--url", api)

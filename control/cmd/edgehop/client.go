@@ -24,7 +24,7 @@ const clientTimeout = 15 * time.Minute
 // clientFlags are common to the commands that call the API.
 type clientFlags struct {
 	URL  string `name:"url" group:"Connection" default:"http://127.0.0.1:8081" placeholder:"URL" help:"The control plane's API (${default})."`
-	Key  string `group:"Connection" placeholder:"KEY" help:"The API key. By default, admin.key in the data folder."`
+	Key  string `secret:"" group:"Connection" placeholder:"KEY" help:"The API key. By default, admin.key in the data folder."`
 	Data string `group:"Connection" default:"./data" placeholder:"DIR" help:"The data folder that holds admin.key (${default})."`
 	JSON bool   `name:"json" help:"Print the API's reply as JSON."`
 }

@@ -78,7 +78,15 @@ func (s *serveCommand) ownName() string {
 	return name
 }
 
-func (s *serveCommand) openHTTPS(ctx context.Context) (c control.HTTPS, err error) {
+func (s *serveCommand) openHTTPS(ctx context.Context) (control.HTTPS, error) {
+	c, err := s.httpsConfig()
+	if err == nil && s.ACMEListen != "" {
+		c.ChallengeListener, err = program.Listen(ctx, "--acme-listen", s.ACMEListen)
+	}
+	return c, err
+}
+
+func (s *serveCommand) httpsConfig() (c control.HTTPS, err error) {
 	c = control.HTTPS{TLS: s.TLS, Files: s.Certificates, Name: s.ownName()}
 	if !s.ACME {
 		return c, nil
@@ -98,8 +106,5 @@ func (s *serveCommand) openHTTPS(ctx context.Context) (c control.HTTPS, err erro
 			return c, fmt.Errorf("--acme-ca: %s holds no certificate in PEM", s.ACMECA)
 		}
 	}
-	if s.ACMEListen != "" {
-		c.ChallengeListener, err = program.Listen(ctx, "--acme-listen", s.ACMEListen)
-	}
-	return c, err
+	return c, nil
 }

@@ -38,7 +38,7 @@ type settingFlags struct {
 	ForwardPath  *bool             `group:"Behaviour" env:"FORWARD_PATH" negatable:"" help:"Add what follows the code to the destination's path."`
 	Cache        *program.Duration `group:"Behaviour" env:"CACHE" placeholder:"DURATION" help:"Let browsers keep the redirect, for up to 1d. No edit or takedown reaches them meanwhile."`
 	MaxVisits    *int              `group:"Behaviour" env:"MAX_VISITS" placeholder:"N" help:"Redirect exactly so many times. 0 is no limit."`
-	Password     *string           `group:"Behaviour" env:"PASSWORD" placeholder:"TEXT" help:"Ask visitors for this. Prefer the variable: other users of a machine can read flags."`
+	Password     *string           `secret:"" group:"Behaviour" env:"PASSWORD" placeholder:"TEXT" help:"Ask visitors for this. Prefer the variable: other users of a machine can read flags."`
 	Rules        string            `group:"Behaviour" env:"RULES" placeholder:"FILE" help:"A JSON array of rules, or a file that holds one; - is standard input."`
 }
 

@@ -41,10 +41,14 @@ func (l *localPoP) Run(ctx context.Context, token *wire.Token) (err error) {
 	if config.TLSListener, err = program.Borrow(config.TLSListener); err != nil {
 		return err
 	}
+	if config.QUICConn, err = program.BorrowPacket(config.QUICConn); err != nil {
+		return err
+	}
 	config.Metrics = prometheus.NewRegistry()
 	config.Started = func(ready func(context.Context) error) {
 		l.metrics.Show(config.Metrics)
 		l.ready.Store(&ready)
+		program.Started(ctx) // the control plane may not be able to
 	}
 	defer l.ready.Store(nil)
 	defer l.metrics.Show(nil)

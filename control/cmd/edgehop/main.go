@@ -47,7 +47,9 @@ type commands struct {
 	VersionFlag program.VersionFlag `name:"version" env:"-" hidden:""`
 }
 
-func main() { program.Main("edgehop", description, new(commands)) }
+func main() {
+	program.Main("edgehop", description, new(commands), shlinkKeyVariable, "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+}
 
 type versionCommand struct {
 	JSON bool `name:"json" help:"Print it as JSON."`

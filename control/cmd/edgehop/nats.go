@@ -45,7 +45,7 @@ type natsConfigCommand struct {
 	Dir     string   `arg:"" help:"The folder to write."`
 	NATSURL []string `name:"nats-url" required:"" placeholder:"URL" help:"The servers, as \"edgehop serve\" will be given them."`
 	Routes  []string `placeholder:"ADDR" help:"Where the servers reach each other, in the same order. By default, port 6222 of each."`
-	Store   string   `placeholder:"URL" help:"The installation's database, as for \"edgehop serve\"."`
+	Store   string   `secret:"" placeholder:"URL" help:"The installation's database, as for \"edgehop serve\"."`
 	Data    string   `default:"./data" placeholder:"DIR" help:"Without --store, the data folder of a control plane that is stopped (${default})."`
 }
 

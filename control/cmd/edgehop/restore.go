@@ -20,7 +20,7 @@ type restoreCommand struct {
 	File     *os.File `arg:"" optional:"" help:"What \"edgehop backup\" wrote; - is standard input."`
 	Replica  string   `placeholder:"URL" help:"In place of a file: what \"edgehop serve --replica\" has been writing to."`
 	Data     string   `default:"./data" placeholder:"DIR" help:"The new data folder, which must be empty (${default})."`
-	Store    string   `placeholder:"URL" help:"An empty PostgreSQL or MongoDB database. By default, SQLite in the data folder. Prefer EDGEHOP_STORE."`
+	Store    string   `secret:"" placeholder:"URL" help:"An empty PostgreSQL or MongoDB database. By default, SQLite in the data folder. Prefer EDGEHOP_STORE."`
 	Previous string   `placeholder:"DIR" help:"The old data folder, whose ledger has the takedowns, blocks and revocations made since. By default ./data, if it is the same installation's."`
 	Check    bool     `help:"Only read the file, and say whether it is whole."`
 }

@@ -12,10 +12,12 @@ import (
 	"time"
 
 	"github.com/edgehop/edgehop/control"
+	"github.com/edgehop/edgehop/control/internal/links/destination"
 	"github.com/edgehop/edgehop/control/internal/outbound/weburl"
 	"github.com/edgehop/edgehop/control/internal/recovery/storage"
 	"github.com/edgehop/edgehop/control/internal/safety/inspect"
 	"github.com/edgehop/edgehop/edge"
+	"github.com/edgehop/edgehop/shared/datadir"
 	"github.com/edgehop/edgehop/shared/health"
 	"github.com/edgehop/edgehop/shared/program"
 )
@@ -29,7 +31,7 @@ const (
 
 type serveCommand struct {
 	Data           string           `default:"./data" placeholder:"DIR" help:"Where links and keys are kept (${default})."`
-	Store          string           `placeholder:"URL" help:"A database that several control nodes can share: postgres://... or mongodb://... By default, SQLite in the data folder. Prefer EDGEHOP_STORE for a URL with a password."`
+	Store          string           `secret:"" placeholder:"URL" help:"A database that several control nodes can share: postgres://... or mongodb://... By default, SQLite in the data folder. Prefer EDGEHOP_STORE for a URL with a password."`
 	Listen         string           `default:"127.0.0.1:8081" placeholder:"ADDR" help:"Where the dashboard and the API are served (${default})."`
 	EdgeListen     string           `default:"127.0.0.1:8080" placeholder:"ADDR" help:"Where the built-in PoP answers visitors (${default}), or \"off\"."`
 	NATSListen     string           `name:"nats-listen" default:"127.0.0.1:4222" placeholder:"ADDR" help:"Where PoPs connect, over TLS (${default})."`
@@ -43,8 +45,8 @@ type serveCommand struct {
 	NoArchive      bool             `help:"Keep no raw clicks, only counts."`
 	AuditRetention program.Duration `placeholder:"DURATION" help:"How long the audit log keeps an entry. By default, for ever."`
 	FetchPreviews  bool             `help:"Fetch each new destination in the background, for its title and to check where it redirects. Only public addresses are dialled."`
-	ScannerURL     string           `name:"scanner-url" placeholder:"URL" help:"Ask your own scanner about each new destination, and take down those that it calls unsafe."`
-	ScannerKey     string           `placeholder:"KEY" help:"A bearer token for the scanner. Prefer EDGEHOP_SCANNER_KEY."`
+	ScannerURL     string           `secret:"" name:"scanner-url" placeholder:"URL" help:"Ask your own scanner about each new destination, and take down those that it calls unsafe."`
+	ScannerKey     string           `secret:"" placeholder:"KEY" help:"A bearer token for the scanner. Prefer EDGEHOP_SCANNER_KEY."`
 	natsFlags
 	signInFlags
 	httpsFlags
@@ -52,7 +54,7 @@ type serveCommand struct {
 	ChangeSettings []sharedSetting `placeholder:"NAME" help:"With --store, start although the running nodes have other values for these flags, such as base-url, and put this node's in force."`
 	AdminListen    string          `placeholder:"ADDR" help:"Where /metrics is served with no key, beside /healthz and /readyz. Keep it private. Off by default."`
 	edge.Flags
-	program.LogFlags
+	program.ServerFlags
 }
 
 func (*serveCommand) Help() string {
@@ -86,10 +88,19 @@ func (s *serveCommand) Validate() error {
 	return cmp.Or(s.Check(), s.checkHTTPS())
 }
 
+// Preflight implements program.Server.
+func (s *serveCommand) Preflight() error {
+	_, natsErr := s.natsCluster()
+	_, signInErr := s.config()
+	_, httpsErr := s.httpsConfig()
+	_, baseErr := destination.NewChecker(cmp.Or(s.BaseURL, defaultBaseURL))
+	return cmp.Or(s.CheckFiles(), natsErr, signInErr, httpsErr, baseErr, storage.CheckReplica(s.Replica, s.Store, s.Data), datadir.Check(s.Data, datadir.Control, ""))
+}
+
+// VisitorFlag implements program.Server.
+func (*serveCommand) VisitorFlag() string { return "--edge-listen" }
+
 func (s *serveCommand) Run(ctx context.Context) (err error) {
-	if err := s.CheckFiles(); err != nil {
-		return err
-	}
 	config := control.Config{
 		DataDir: s.Data, Store: s.Store, Replica: s.Replica, NATSListen: s.NATSListen, NATSAdvertise: s.NATSAdvertise, BaseURL: cmp.Or(s.BaseURL, defaultBaseURL),
 		HotSetSize: s.HotSetSize, CreateRate: int(s.CreateRate), DefaultTTL: time.Duration(s.DefaultTTL), SweepAfter: time.Duration(s.SweepAfter),
@@ -106,9 +117,6 @@ func (s *serveCommand) Run(ctx context.Context) (err error) {
 	if config.HTTPS, err = s.openHTTPS(ctx); err != nil {
 		return err
 	}
-	if err := storage.CheckReplica(s.Replica, s.Store, s.Data); err != nil {
-		return err
-	}
 	for _, name := range s.ChangeSettings {
 		config.Agreement.Changing = append(config.Agreement.Changing, string(name))
 	}
@@ -123,14 +131,14 @@ func (s *serveCommand) Run(ctx context.Context) (err error) {
 	if config.Listener, err = program.Listen(ctx, "--listen", s.Listen); err != nil {
 		return err
 	}
-	b := banner{data: s.Data, dashboard: config.SignIn.DashboardURL, api: config.Listener.Addr(), guessedBase: s.BaseURL == ""}
+	b := banner{data: s.Data, dashboard: config.SignIn.DashboardURL, api: config.Listener.Addr(), guessedBase: s.BaseURL == "", log: s.LogFlags}
 	if s.EdgeListen != "off" {
 		local := &localPoP{config: edge.Config{Flags: s.Flags, DataDir: s.Data, Log: config.Log}, metrics: health.NewSlot(config.Metrics)}
 		if local.config.Listener, err = program.Listen(ctx, "--edge-listen", s.EdgeListen); err != nil {
 			return err
 		}
 		if s.EdgeTLSListen != "" {
-			if local.config.TLSListener, err = program.Listen(ctx, "--edge-tls-listen", s.EdgeTLSListen); err != nil {
+			if err := local.config.ListenTLS(ctx, "--edge-tls-listen", s.EdgeTLSListen); err != nil {
 				return err
 			}
 		}
@@ -139,7 +147,10 @@ func (s *serveCommand) Run(ctx context.Context) (err error) {
 		config.Local = local
 		config.BaseURL = cmp.Or(s.BaseURL, "http://"+program.Dialable(b.edge))
 	}
-	config.Started = b.print
+	config.Started = func(info control.Info) {
+		program.Started(ctx)
+		b.print(info)
+	}
 	program.RelaxTimers()
 	program.LimitGarbage()
 	return control.Run(ctx, config)

@@ -35,7 +35,7 @@ type signInFlags struct {
 	DashboardProxies []netip.Prefix `group:"Sign-in" placeholder:"CIDR" help:"Networks of the proxies in front of --listen, whose X-Forwarded-For says who is signing in."`
 	OIDCIssuer       string         `name:"oidc-issuer" group:"Sign-in" placeholder:"URL" help:"An OpenID Connect provider, for single sign-on. Register /signin/sso/callback on the dashboard with it."`
 	OIDCClientID     string         `name:"oidc-client-id" group:"Sign-in" placeholder:"ID" help:"Edgehop's client ID at the provider."`
-	OIDCClientSecret string         `name:"oidc-client-secret" group:"Sign-in" placeholder:"SECRET" help:"That client's secret. Prefer EDGEHOP_OIDC_CLIENT_SECRET."`
+	OIDCClientSecret string         `secret:"" name:"oidc-client-secret" group:"Sign-in" placeholder:"SECRET" help:"That client's secret. Prefer EDGEHOP_OIDC_CLIENT_SECRET."`
 	OIDCDomains      []string       `name:"oidc-domains" group:"Sign-in" placeholder:"DOMAIN" help:"Mail domains whose people become members at their first single sign-on. By default, an admin must invite them."`
 	OIDCGroupsClaim  string         `name:"oidc-groups-claim" group:"Sign-in" placeholder:"NAME" help:"The claim that lists a person's groups, for teams that follow some. By default, groups."`
 	OIDCScopes       []string       `name:"oidc-scopes" group:"Sign-in" placeholder:"SCOPE" help:"Scopes to ask for beside openid and email, such as groups."`

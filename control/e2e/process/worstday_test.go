@@ -13,13 +13,13 @@ import (
 )
 
 // startWithBuiltInPoP returns once that PoP has confirmed a link, named "menu".
-func startWithBuiltInPoP(t *testing.T) (*controlPlane, site) {
+func startWithBuiltInPoP(t *testing.T, flags ...string) (*controlPlane, site) {
 	t.Helper()
 	visitors := newSite(t)
 	data := filepath.Join(t.TempDir(), "data")
 	testkit.OK(t, os.Mkdir(data, 0o700))
 	testkit.OK(t, os.Rename(newPoPFolder(t), filepath.Join(data, "pop"))) // for its compiled module
-	c := startControlIn(t, data, "--edge-listen", visitors.address)
+	c := startControlIn(t, data, append([]string{"--edge-listen", visitors.address}, flags...)...)
 	c.cli("shorten", "https://example.com/menu", "--alias", "menu").succeed(t)
 	c.awaitConnected("local")
 	c.publish()

@@ -121,6 +121,16 @@ func (g *Gate) Await(ctx context.Context) error {
 	}
 }
 
+// IsOpen is Await with no wait.
+func (g *Gate) IsOpen() bool {
+	select {
+	case <-g.recovered:
+		return true
+	default:
+		return false
+	}
+}
+
 // Hold has requests wait, as a key that the database has may have been revoked since.
 func (g *Gate) Hold(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -157,12 +167,8 @@ func (g *Gate) AnswerInquiry(term uint64) broker.Handler[wire.Inquiry] {
 
 // proof returns a PoP's checkpoint. One whose journal has none is given one, during the first moments after a known loss.
 func (g *Gate) proof(checkpoint *wire.Checkpoint) *wire.Checkpoint {
-	select {
-	case <-g.recovered:
-	default:
-		if checkpoint == nil && g.config.Unsettled {
-			return wire.SignCheckpoint(g.config.Key, wire.Position{}, time.Now().UnixMilli())
-		}
+	if checkpoint == nil && g.config.Unsettled && !g.IsOpen() {
+		return wire.SignCheckpoint(g.config.Key, wire.Position{}, time.Now().UnixMilli())
 	}
 	return checkpoint
 }

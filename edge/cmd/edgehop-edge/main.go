@@ -2,7 +2,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/edgehop/edgehop/edge"
+	"github.com/edgehop/edgehop/shared/datadir"
 	"github.com/edgehop/edgehop/shared/health"
 	"github.com/edgehop/edgehop/shared/program"
 	"github.com/edgehop/edgehop/shared/wire"
@@ -22,14 +25,14 @@ Get a token with "edgehop pop add NAME", then:
   edgehop-edge --join TOKEN --data ./edge-data --listen 127.0.0.1:8090`
 
 type command struct {
-	Join        string `required:"" placeholder:"TOKEN" help:"The join token. Prefer EDGEHOP_JOIN: other users of a machine can read flags."`
+	Join        string `secret:"" required:"" placeholder:"TOKEN" help:"The join token. Prefer EDGEHOP_JOIN: other users of a machine can read flags."`
 	Data        string `default:"./edge-data" placeholder:"DIR" help:"Where links, and clicks not yet shipped, are kept (${default})."`
 	Listen      string `default:"127.0.0.1:8080" placeholder:"ADDR" help:"Where visitors are answered (${default})."`
 	TLSListen   string `name:"tls-listen" group:"HTTPS" placeholder:"ADDR" help:"Where visitors are answered over HTTPS, such as :443, with --tls-cert or the certificates that the control plane obtains. Off by default."`
 	AdminListen string `placeholder:"ADDR" help:"Where /healthz, /readyz and /metrics are served. Off by default."`
 	NATS        string `name:"nats" placeholder:"URL" help:"Dial this in place of the token's addresses, such as a tunnel. The control plane's identity is still checked."`
 	edge.Flags
-	program.LogFlags
+	program.ServerFlags
 	Version program.VersionFlag `env:"-" help:"Print the release, and exit."`
 }
 
@@ -44,6 +47,18 @@ func (c *command) Validate() error {
 	return c.Check()
 }
 
+// Preflight implements program.Server.
+func (c *command) Preflight() error {
+	token, err := wire.ParseToken(c.Join)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(c.CheckFiles(), datadir.Check(c.Data, datadir.PoP, hex.EncodeToString(token.PublicKey)))
+}
+
+// VisitorFlag implements program.Server.
+func (*command) VisitorFlag() string { return "--listen" }
+
 func (c *command) Run(ctx context.Context) error {
 	token, err := wire.ParseToken(c.Join)
 	if err != nil {
@@ -55,7 +70,7 @@ func (c *command) Run(ctx context.Context) error {
 	}
 	addresses := "http://" + config.Listener.Addr().String()
 	if c.TLSListen != "" {
-		if config.TLSListener, err = program.Listen(ctx, "--tls-listen", c.TLSListen); err != nil {
+		if err := config.ListenTLS(ctx, "--tls-listen", c.TLSListen); err != nil {
 			return err
 		}
 		addresses += " and https://" + config.TLSListener.Addr().String()
@@ -70,7 +85,8 @@ func (c *command) Run(ctx context.Context) error {
 	trimming, stopTrimming := context.WithCancel(ctx)
 	defer stopTrimming()
 	config.Started = func(func(context.Context) error) {
-		fmt.Printf("PoP %s is listening on %s\n", token.PoP, addresses)
+		program.Started(ctx)
+		c.Announce(fmt.Sprintf("PoP %s is listening on %s", token.PoP, addresses))
 		trimmer.Go(func() { program.TrimMemory(trimming) })
 	}
 	edge.ReserveProcessor()

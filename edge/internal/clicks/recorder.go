@@ -19,6 +19,7 @@ import (
 	"github.com/edgehop/edgehop/edge/internal/visitor"
 	"github.com/edgehop/edgehop/shared/click"
 	"github.com/edgehop/edgehop/shared/geoip"
+	"github.com/edgehop/edgehop/shared/program"
 	"github.com/edgehop/edgehop/shared/visitorkey"
 )
 
@@ -110,7 +111,7 @@ func (r *Recorder) Run(ctx context.Context) error {
 	r.closeBatch()
 	r.closeBatch() // reports the last batch as dropped, if the spool had no room for it
 	close(spooled)
-	defer time.AfterFunc(shutdownGrace, stopShipping).Stop()
+	defer time.AfterFunc(program.Grace(ctx, shutdownGrace), stopShipping).Stop()
 	shipper.Wait()
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/valyala/fasthttp"
 )
 
-// Header is a line of a response.
+// Header is a line of a response. One with no name is left out.
 type Header struct {
 	Name  string
 	Value []byte
@@ -24,7 +24,9 @@ func (e *Exchange) AnswerWithNoBody(status int, headers ...Header) {
 	if e.head == nil || slices.ContainsFunc(headers, Header.breaksLine) {
 		e.Response.SetStatusCode(status)
 		for _, h := range headers {
-			e.Response.Header.SetBytesV(h.Name, h.Value)
+			if h.Name != "" {
+				e.Response.Header.SetBytesV(h.Name, h.Value)
+			}
 		}
 		return
 	}
@@ -38,6 +40,9 @@ func (e *Exchange) AnswerWithNoBody(status int, headers ...Header) {
 	}
 	h.text = append(h.text[:0], h.start...)
 	for i := range headers {
+		if headers[i].Name == "" {
+			continue
+		}
 		h.text = append(h.text, headers[i].Name...)
 		h.text = append(h.text, ": "...)
 		h.text = append(h.text, headers[i].Value...)

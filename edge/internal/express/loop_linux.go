@@ -21,8 +21,6 @@ const (
 	// The runtime takes the processor from a goroutine that has not yielded for 10 ms,
 	// and then checks on the process every 20 microseconds for a while.
 	yieldInterval = 8 * time.Millisecond
-	// drainTime is how long a loop that is stopping goes on, while requests keep coming.
-	drainTime = time.Second
 	// acceptPause is how long a loop rests when the process is out of descriptors.
 	acceptPause = 5 * time.Millisecond
 )
@@ -37,8 +35,9 @@ type loop struct {
 	watched map[int]*socket
 	stopped bool
 
-	// stopBy is zero until the loop has been told to stop.
-	stopBy time.Time
+	// order is nil until the loop has been told to stop. It may then still take what is in the kernel's queue.
+	order         *stopOrder
+	emptyingQueue bool
 
 	// These buffers are reused by each round.
 	events   [maxEvents]unix.EpollEvent
@@ -83,13 +82,12 @@ func (l *loop) run() error {
 			return fmt.Errorf("wait for requests: %w", err)
 		}
 		now := time.Now()
-		l.gather(l.events[:n], now)
-		stopping := !l.stopBy.IsZero()
-		if stopping {
-			wait = 0
-			if len(l.calls) == 0 {
-				return nil
-			}
+		if err := l.gather(l.events[:n]); err != nil {
+			return fmt.Errorf("stop taking connections: %w", err)
+		}
+		stopping := l.order != nil
+		if stopping && len(l.calls) == 0 && l.stopIfDone() {
+			return nil
 		}
 		l.read(now)
 		l.answer(now, stopping)
@@ -97,8 +95,11 @@ func (l *loop) run() error {
 			c := &l.calls[i]
 			l.reply(c.socket, l.out.Bytes()[c.from:c.to], c.last, now)
 		}
-		if stopping && now.After(l.stopBy) {
+		if stopping && now.After(l.order.by) {
 			return nil
+		}
+		if stopping {
+			wait = l.stopWait()
 		}
 		if now.Sub(yielded) >= yieldInterval {
 			runtime.Gosched()
@@ -112,7 +113,7 @@ func (l *loop) run() error {
 }
 
 // gather makes a call of each socket that is ready or new.
-func (l *loop) gather(events []unix.EpollEvent, now time.Time) {
+func (l *loop) gather(events []unix.EpollEvent) error {
 	l.calls = l.calls[:0]
 	l.mu.Lock()
 	for _, event := range events {
@@ -122,23 +123,27 @@ func (l *loop) gather(events []unix.EpollEvent, now time.Time) {
 		}
 	}
 	l.mu.Unlock()
-	if len(l.calls) == len(events) {
-		return
+	known := len(l.calls)
+	if known == len(events) && !l.emptyingQueue {
+		return nil
 	}
 
 	ready := func(fd int) bool {
 		return slices.ContainsFunc(events, func(event unix.EpollEvent) bool { return int(event.Fd) == fd })
 	}
-	if ready(l.stop) && l.stopBy.IsZero() {
-		l.stopBy = now.Add(drainTime)
+	if ready(l.stop) {
+		if err := l.beginStop(); err != nil {
+			return err
+		}
 	}
 	for i, p := range l.ports {
-		// A loop that is stopping still accepts, as the kernel may have woken only one that has ended.
-		if ready(p.fd) || !l.stopBy.IsZero() {
+		if ready(p.fd) && l.order == nil || l.emptyingQueue {
 			share := len(l.fresh) / len(l.ports)
 			l.accept(p, l.fresh[i*share:][:share])
 		}
 	}
+	l.emptyingQueue = l.emptyingQueue && len(l.calls) > known
+	return nil
 }
 
 // accept makes a call of each new connection that there is a place for.
@@ -257,6 +262,7 @@ func (l *loop) detach(from *socket, m *message) {
 
 // reply may be called from any goroutine that owns s.
 func (g *group) reply(s *socket, response []byte, last bool, now time.Time) {
+	s.answered = true
 	switch unsent, err := s.send(response, last); {
 	case err != nil:
 		g.hangUp(s)
@@ -265,7 +271,9 @@ func (g *group) reply(s *socket, response []byte, last bool, now time.Time) {
 	case last:
 		g.hangUp(s)
 	case s.watcher == nil:
-		g.nextLoop().adopt(*s, now.Add(g.IdleTimeout))
+		if !g.nextLoop().adopt(*s, now.Add(g.IdleTimeout)) {
+			g.hangUp(s)
+		}
 	default:
 		s.deadline = now.Add(g.IdleTimeout)
 	}

@@ -10,23 +10,30 @@ import (
 // writeTimeout is how long a visitor may take to read the rest of a response.
 const writeTimeout = 10 * time.Second
 
-// adopt has l watch a socket until a deadline. It may be called from any goroutine.
-func (l *loop) adopt(s socket, deadline time.Time) {
+// adopt has l watch a socket until a deadline, and reports whether it could. It may be called from any goroutine.
+func (l *loop) adopt(s socket, deadline time.Time) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.stopped || l.watch(s.fd, unix.EPOLLIN) != nil {
-		l.hangUp(&s)
-		return
+		return false
 	}
 	s.watcher = l
 	s.deadline = deadline
 	l.watched[s.fd] = &s
+	return true
+}
+
+// spread gives a socket that is owed an answer to the next loop, or to l if that one has stopped.
+func (l *loop) spread(s *socket, deadline time.Time) {
+	if !l.nextLoop().adopt(*s, deadline) && !l.adopt(*s, deadline) {
+		l.hangUp(s)
+	}
 }
 
 // awaitFirst has a new socket watched until its first request. It does nothing to one that is watched already.
 func (l *loop) awaitFirst(s *socket, now time.Time) {
 	if s.watcher == nil {
-		l.nextLoop().adopt(*s, now.Add(l.FirstTimeout))
+		l.spread(s, now.Add(l.FirstTimeout))
 	}
 }
 
@@ -37,7 +44,7 @@ func (l *loop) awaitRest(s *socket, request []byte, now time.Time) {
 	}
 	s.begun = append(s.begun, request[len(s.begun):]...)
 	if s.watcher == nil {
-		l.nextLoop().adopt(*s, s.deadline)
+		l.spread(s, s.deadline)
 	}
 }
 

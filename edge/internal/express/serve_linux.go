@@ -7,9 +7,12 @@ import (
 	"net"
 	"runtime"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
+
+	"github.com/edgehop/edgehop/shared/program"
 )
 
 // Supported says whether this system has epoll, which the loops need.
@@ -44,6 +47,7 @@ type group struct {
 	stop  int // an eventfd
 	loops []*loop
 
+	stopOrder   atomic.Pointer[stopOrder]
 	turn        atomic.Uint32
 	workers     workers
 	handshakers handshakers
@@ -115,6 +119,7 @@ func (g *group) run(ctx context.Context) error {
 		loops.Go(l.run)
 	}
 	<-ctx.Done()
+	g.stopOrder.Store(&stopOrder{by: time.Now().Add(program.Grace(ctx, drainTime)), leaveQueue: program.Restarting(ctx)})
 	_, err := unix.Write(g.stop, []byte{1, 0, 0, 0, 0, 0, 0, 1}) // any number but 0, in either byte order
 	err = errors.Join(err, loops.Wait())
 	g.closePorts()

@@ -19,6 +19,7 @@ type socket struct {
 	// watcher is the loop that polls it, if one does.
 	watcher  *loop
 	deadline time.Time
+	answered bool   // at least once
 	begun    []byte // a request that is still arriving
 }
 

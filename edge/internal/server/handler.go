@@ -39,6 +39,10 @@ type Config struct {
 	ChallengeProof func(*wire.Challenge) (string, error)
 	Profiler       *visitor.Profiler
 	Proxies        forwarded.Proxies
+	// ProxyProtocol has Proxies name the visitor in a PROXY protocol header too.
+	ProxyProtocol bool
+	// HTTP3Port, if not 0, is announced over TLS.
+	HTTP3Port uint16
 	// CountryHeader, if not empty, is believed from Proxies.
 	CountryHeader string
 	Log           *slog.Logger
@@ -53,6 +57,8 @@ type Handler struct {
 	scratch    sync.Pool
 	challenges atomic.Int32
 	proxyWatch *proxyWatch
+	altSvc     []byte
+	closing    atomic.Bool
 }
 
 // scratch is the memory that one request needs.
@@ -71,6 +77,7 @@ type scratch struct {
 func NewHandler(c Config) *Handler {
 	return &Handler{
 		config: c, pages: newPages(), responses: newResponses(c.Metrics),
+		altSvc:     altSvc(c.HTTP3Port),
 		proxyWatch: &proxyWatch{log: cmp.Or(c.Log, slog.Default())},
 		scratch:    sync.Pool{New: func() any { return &scratch{profiler: c.Profiler} }},
 	}
@@ -143,6 +150,7 @@ func (h *Handler) serve(ctx *fasthttp.RequestCtx) {
 
 // begin reads a request into s. It takes the path as it was sent, since fasthttp's own has "//" and ".." resolved away.
 func (h *Handler) begin(e *express.Exchange, s *scratch) *resolver.Visit {
+	h.adviseOnConnection(e)
 	h.readHeaders(e, s)
 	v := &s.visit
 	*v = resolver.Visit{Host: e.Request.Header.Host(), Time: e.Time, Address: s.click.Address, Visitor: s, Posted: e.Request.Header.IsPost()}
@@ -207,7 +215,7 @@ func (h *Handler) redirect(e *express.Exchange, s *scratch) {
 		s.text = strconv.AppendUint(append(s.text[:0], "private, max-age="...), uint64(a.MaxAge), 10)
 	}
 	e.AnswerWithNoBody(int(a.Status),
-		express.Header{Name: "Location", Value: a.Location}, express.Header{Name: "Cache-Control", Value: s.text}, cacheHeader(a.Asked))
+		express.Header{Name: "Location", Value: a.Location}, express.Header{Name: "Cache-Control", Value: s.text}, cacheHeader(a.Asked), h.altSvcHeader(e))
 	h.responses.count(a.Status, a.Asked)
 }
 

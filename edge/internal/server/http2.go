@@ -15,7 +15,7 @@ import (
 	"github.com/edgehop/edgehop/edge/internal/express"
 )
 
-// Limits on an HTTP/2 connection. A browser asks for a link or two at a time.
+// Limits on an HTTP/2 or HTTP/3 connection. A browser asks for a link or two at a time.
 const (
 	maxStreams = 32
 	maxFrame   = 16 << 10
@@ -24,7 +24,7 @@ const (
 
 func newHTTP2Server(h *Handler) *http.Server {
 	return &http.Server{
-		Handler:                      &adapter{handler: h, messages: sync.Pool{New: func() any { return new(message) }}},
+		Handler:                      newAdapter(h),
 		MaxHeaderBytes:               maxHeaders,
 		ReadTimeout:                  readTimeout,
 		WriteTimeout:                 readTimeout + writeTimeout, // it runs while the control plane is asked
@@ -43,6 +43,10 @@ type adapter struct {
 	messages sync.Pool
 }
 
+func newAdapter(h *Handler) *adapter {
+	return &adapter{handler: h, messages: sync.Pool{New: func() any { return new(message) }}}
+}
+
 type message struct {
 	request  fasthttp.Request
 	response fasthttp.Response
@@ -55,10 +59,13 @@ func (a *adapter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, http.StatusText(status), status)
 		return
 	}
-	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // which net/http made from a TCP address
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // which the server made from an IP address
 	e := express.Exchange{Request: &m.request, Response: &m.response, Peer: peer.Addr().Unmap().WithZone(""), Time: time.Now(), Secure: true}
 	if !a.handler.Try(&e) {
 		a.handler.Answer(&e)
+	}
+	if r.ProtoMajor == 3 {
+		m.response.Header.ResetConnectionClose() // HTTP/2's server turns the header into a GOAWAY, and HTTP/3 forbids it
 	}
 	m.write(w)
 }

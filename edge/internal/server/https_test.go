@@ -40,11 +40,24 @@ func TestABrowserIsGivenHTTP1AndOnlyAClientWithNoChoiceHTTP2(t *testing.T) {
 	}
 }
 
-// overHTTP2 returns a function that sends the text of an HTTP/1.1 request, with its target as it is.
-func overHTTP2(t *testing.T) func(text string) (*http.Response, string) {
-	address, config := listen(t, setup{tls: true})
-	transport := onlyHTTP2(config)
-	t.Cleanup(transport.CloseIdleConnections)
+// sender sends the text of an HTTP/1.1 request, with its target as it is.
+type sender func(text string) (*http.Response, string)
+
+// overHTTP2And3 runs a test on each.
+func overHTTP2And3(t *testing.T, test func(t *testing.T, send sender)) {
+	t.Run("HTTP/2", func(t *testing.T) {
+		address, config := listen(t, setup{tls: true})
+		transport := onlyHTTP2(config)
+		t.Cleanup(transport.CloseIdleConnections)
+		test(t, senderOver(t, transport, address, 2))
+	})
+	t.Run("HTTP/3", func(t *testing.T) {
+		address, config := listen(t, setup{tls: true, http3: true})
+		test(t, senderOver(t, onlyHTTP3(t, config), address, 3))
+	})
+}
+
+func senderOver(t *testing.T, transport http.RoundTripper, address string, version int) sender {
 	return func(text string) (*http.Response, string) {
 		t.Helper()
 		r, err := http.ReadRequest(bufio.NewReader(strings.NewReader(text)))
@@ -55,16 +68,17 @@ func overHTTP2(t *testing.T) func(text string) (*http.Response, string) {
 		defer response.Body.Close()
 		body, err := io.ReadAll(response.Body)
 		testkit.OK(t, err)
-		if response.ProtoMajor != 2 {
+		if response.ProtoMajor != version {
 			t.Fatalf("the answer came over %s", response.Proto)
 		}
 		return response, string(body)
 	}
 }
 
-//nolint:bodyclose // overHTTP2 does
-func TestHTTP2AnswersAsTheOthersDo(t *testing.T) {
-	send := overHTTP2(t)
+func TestHTTP2And3AnswerAsTheOthersDo(t *testing.T) { overHTTP2And3(t, answersAsTheOthersDo) }
+
+//nolint:bodyclose // the sender does
+func answersAsTheOthersDo(t *testing.T, send sender) {
 	endless := "POST" + get("/locked", "Transfer-Encoding: chunked")[3:] + fmt.Sprintf("%x\r\n%s\r\n0\r\n\r\n", maxBody+1, strings.Repeat("p", maxBody+1))
 	for _, c := range append(exchanges(), exchange{request: endless, want: "413"}) {
 		if c.closes {
@@ -77,9 +91,12 @@ func TestHTTP2AnswersAsTheOthersDo(t *testing.T) {
 	}
 }
 
-//nolint:bodyclose // overHTTP2 does
-func TestHTTP2SendsTheSameHeadersAndPages(t *testing.T) {
-	send := overHTTP2(t)
+func TestHTTP2And3SendTheSameHeadersAndPages(t *testing.T) {
+	overHTTP2And3(t, sendsTheSameHeadersAndPages)
+}
+
+//nolint:bodyclose // the sender does
+func sendsTheSameHeadersAndPages(t *testing.T, send sender) {
 	onEveryServer(t, func(t *testing.T, dial func() *visit) {
 		for _, target := range []string{"/a", "/a+", "/nothing", "/robots.txt", "/locked", "/.well-known/acme-challenge/" + openToken} {
 			v := dial()
@@ -92,7 +109,7 @@ func TestHTTP2SendsTheSameHeadersAndPages(t *testing.T) {
 			got.Header.Del("Date")
 			want.Header.Del("Date")
 			if diff := cmp.Diff(want.Header, got.Header) + cmp.Diff(string(page), body); diff != "" {
-				t.Errorf("%s (-HTTP/1.1 +HTTP/2):\n%s", target, diff)
+				t.Errorf("%s (-HTTP/1.1 +this):\n%s", target, diff)
 			}
 		}
 	})

@@ -1,5 +1,5 @@
 // Package server speaks HTTP/1.1 to visitors, with or without TLS: on the loops of package
-// express where it can, and otherwise on fasthttp's own server. It leaves HTTP/2 to net/http.
+// express where it can, and otherwise on fasthttp's own server. It leaves HTTP/2 to net/http, and HTTP/3 to quic-go.
 package server
 
 import (
@@ -18,6 +18,7 @@ import (
 
 	"github.com/edgehop/edgehop/edge/internal/express"
 	"github.com/edgehop/edgehop/shared/health"
+	"github.com/edgehop/edgehop/shared/program"
 )
 
 // Limits on what a visitor may send.
@@ -69,6 +70,9 @@ func serve(ctx context.Context, h *Handler, log *slog.Logger, ports []Port, conn
 		if err := boundBuffers(port.Listener); err != nil {
 			return err
 		}
+		if h.config.ProxyProtocol {
+			port.Listener = behindProxies(watchedListener{port.Listener}, h.config.Proxies)
+		}
 		server := newOrdinaryServer(h, log, port, connections)
 		ordinary = append(ordinary, server)
 		tcp, isTCP := port.Listener.(*net.TCPListener)
@@ -90,9 +94,9 @@ func serve(ctx context.Context, h *Handler, log *slog.Logger, ports []Port, conn
 
 	// The ordinary servers stop after the loops, which may hand them a connection until then.
 	servers, ctx := errgroup.WithContext(ctx)
-	afterLoops, loopsEnded := context.WithCancel(context.WithoutCancel(ctx))
+	afterLoops, loopsEnded := context.WithCancelCause(context.WithoutCancel(ctx))
 	servers.Go(func() error {
-		defer loopsEnded()
+		defer func() { loopsEnded(context.Cause(ctx)) }()
 		return runLoops(ctx)
 	})
 	for _, server := range ordinary {
@@ -109,7 +113,7 @@ func run(ctx context.Context, server *fasthttp.Server, l net.Listener, log *slog
 		return fmt.Errorf("serve redirects: %w", err)
 	case <-ctx.Done():
 	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), health.ShutdownGrace)
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), program.Grace(ctx, health.ShutdownGrace))
 	defer cancel()
 	if err := server.ShutdownWithContext(grace); err != nil {
 		log.Warn("leaving connections that did not finish in time", "error", err)

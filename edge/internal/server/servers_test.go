@@ -23,6 +23,11 @@ type setup struct {
 	noLoops bool
 	// connections is the limit on them, if not 0.
 	connections int
+	// http3 serves that alone.
+	http3     bool
+	configure func(*Handler)
+	// stop, if not nil, ends with the cause for which the server is to stop.
+	stop context.Context
 }
 
 // listen runs a server on loopback until the test ends, and returns its address and a client's settings for TLS.
@@ -41,17 +46,28 @@ func listen(t *testing.T, s setup) (string, *tls.Config) {
 		testkit.OK(t, ring.SetIssued([]wire.KeyPair{certificate.KeyPair}))
 		port.TLS = ring.Config()
 	}
-	ctx, stop := context.WithCancel(context.WithoutCancel(t.Context()))
+	ctx, stop := context.WithCancel(cmp.Or(s.stop, context.WithoutCancel(t.Context())))
 	served := make(chan error)
 	handler := newTestHandler(t)
-	go func() {
-		served <- serve(ctx, handler, slog.New(slog.DiscardHandler), []Port{port}, cmp.Or(s.connections, 1000))
-	}()
+	if s.configure != nil {
+		s.configure(handler)
+	}
+	address := l.Addr()
+	connections := cmp.Or(s.connections, 1000)
+	if s.http3 {
+		testkit.OK(t, l.Close())
+		conn, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+		testkit.OK(t, err)
+		address = conn.LocalAddr()
+		go func() { served <- serveHTTP3(ctx, handler, conn, port.TLS, connections) }()
+	} else {
+		go func() { served <- serve(ctx, handler, slog.New(slog.DiscardHandler), []Port{port}, connections) }()
+	}
 	t.Cleanup(func() {
 		stop()
 		testkit.OK(t, <-served)
 	})
-	return l.Addr().String(), &tls.Config{RootCAs: certificate.Roots()}
+	return address.String(), &tls.Config{RootCAs: certificate.Roots()}
 }
 
 type dialer interface {
@@ -61,11 +77,17 @@ type dialer interface {
 // onEveryServer runs a test on the event loops, where there are any, and on fasthttp's server alone, each with and without TLS.
 func onEveryServer(t *testing.T, test func(t *testing.T, dial func() *visit)) {
 	t.Helper()
+	onEveryServerWith(t, nil, test)
+}
+
+func onEveryServerWith(t *testing.T, configure func(*Handler), test func(t *testing.T, dial func() *visit)) {
+	t.Helper()
 	for name, s := range map[string]setup{
 		"loops": {}, "goroutines": {noLoops: true}, "tls on loops": {tls: true}, "tls on goroutines": {tls: true, noLoops: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			s.configure = configure
 			address, config := listen(t, s)
 			var d dialer = new(net.Dialer)
 			if s.tls {

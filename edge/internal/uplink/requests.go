@@ -48,14 +48,14 @@ func (u *Uplink) Admit(question *wire.Admit) (*wire.AdmitReply, error) {
 		topic = wire.TopicUnlock
 	}
 	if question.Claim {
-		return askWithin[wire.AdmitReply](u, topic, question, 5*u.missTimeout)
+		return askOnce[wire.AdmitReply](u, topic, question, 5*u.missTimeout)
 	}
 	return ask[wire.AdmitReply](u, topic, question)
 }
 
 // ReportAbuse passes on a visitor's report.
 func (u *Uplink) ReportAbuse(report *wire.AbuseReport) wire.Verdict {
-	reply, err := ask[wire.ReportReply](u, wire.TopicReport, report)
+	reply, err := askOnce[wire.ReportReply](u, wire.TopicReport, report, u.missTimeout)
 	if err != nil {
 		return wire.Unavailable
 	}
@@ -71,17 +71,19 @@ func (u *Uplink) ChallengeProof(challenge *wire.Challenge) (string, error) {
 	return reply.Proof, nil
 }
 
-// ask is for the questions that a visitor waits for.
-func ask[Reply, Question wire.Message](u *Uplink, topic wire.Topic, question *Question) (*Reply, error) {
-	return askWithin[Reply](u, topic, question, u.missTimeout)
+// ask is for the questions that a visitor waits for, and that change nothing.
+func ask[Reply, Question wire.Message](u *Uplink, topic wire.Topic, message *Question) (*Reply, error) {
+	return askAs[Reply](u, topic, question{data: wire.Encode(message), timeout: u.missTimeout})
 }
 
-func askWithin[Reply, Question wire.Message](u *Uplink, topic wire.Topic, question *Question, timeout time.Duration) (*Reply, error) {
-	<-u.tried.Done() // a PoP that has only just started is not cut off
-	if !u.Connected() {
-		return nil, ErrUnreachable
-	}
-	msg, err := u.main.Request(wire.Subject(u.token.PoP, topic), wire.Encode(question), timeout)
+// askOnce is for those that do change something.
+func askOnce[Reply, Question wire.Message](u *Uplink, topic wire.Topic, message *Question, timeout time.Duration) (*Reply, error) {
+	return askAs[Reply](u, topic, question{data: wire.Encode(message), timeout: timeout, once: true})
+}
+
+func askAs[Reply wire.Message](u *Uplink, topic wire.Topic, q question) (*Reply, error) {
+	q.subject = wire.Subject(u.token.PoP, topic)
+	msg, err := u.askPatiently(q)
 	if err != nil {
 		return nil, u.requestError(topic, err)
 	}

@@ -49,9 +49,10 @@ type Uplink struct {
 	mainDialer, bulkDialer *dialer
 	feed                   chan *nats.Msg
 	// resumed signals a batch that came after a silence.
-	resumed chan struct{}
-	changed chan struct{}
-	failure atomic.Pointer[error]
+	resumed  chan struct{}
+	changed  chan struct{}
+	failure  atomic.Pointer[error]
+	presence presence
 	// tried ends with the first attempt to connect, or when that has taken too long.
 	tried     context.Context
 	markTried context.CancelFunc
@@ -160,6 +161,8 @@ func (u *Uplink) redialDelay(attempts int) time.Duration {
 	delay := time.Duration(attempts*attempts) * 5 * time.Millisecond
 	if err := u.failure.Load(); err != nil && errors.Is(*err, ErrRevoked) {
 		delay = 5 * time.Second
+	} else if u.expectsReturn() {
+		delay = min(delay, askAgain)
 	}
 	return delay + rand.N(delay/2+1) //nolint:gosec // jitter
 }
@@ -179,6 +182,7 @@ func classify(err error) error {
 
 func (u *Uplink) setFailure(failure error) {
 	u.failure.Store(&failure)
+	u.presence.setConnected(failure == nil)
 	u.markTried()
 	offer(u.changed, struct{}{})
 }

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/edgehop/edgehop/control/internal/api/budget"
@@ -23,6 +24,7 @@ type Intake struct {
 	cancel context.CancelFunc
 	// running is held for reading by each request.
 	running sync.RWMutex
+	closing atomic.Bool
 }
 
 // NewIntake returns one whose requests outlast ctx.
@@ -40,6 +42,9 @@ func (i *Intake) Serve(ctx context.Context, l net.Listener, handler http.Handler
 		if i.base.Err() != nil {
 			panic(http.ErrAbortHandler)
 		}
+		if i.closing.Load() {
+			w.Header().Set("Connection", "close")
+		}
 		handler.ServeHTTP(w, r)
 	}))
 	budget.LimitConnections(server)
@@ -48,6 +53,9 @@ func (i *Intake) Serve(ctx context.Context, l net.Listener, handler http.Handler
 	defer stop()
 	return health.Run(ctx, l, server, log)
 }
+
+// CloseAfterAnswers has no connection kept after its next request.
+func (i *Intake) CloseAfterAnswers() { i.closing.Store(true) }
 
 type intakeKey struct{}
 

@@ -33,6 +33,7 @@ type Config struct {
 	// Revoked is set from when the control plane refuses the token until the PoP has caught up again.
 	Revoked *atomic.Bool
 	// These are passed on in each status.
+	HTTP3Port      uint16
 	Locating       wire.Locating
 	UntrustedProxy func() string
 	Module         func() wire.ModuleStatus
@@ -192,6 +193,7 @@ func (f *Follower) status() *wire.Status {
 		Assets:         f.config.Assets.Held(),
 		Module:         f.config.Module(),
 		Locating:       f.config.Locating,
+		HTTP3Port:      f.config.HTTP3Port,
 		UntrustedProxy: f.config.UntrustedProxy(),
 		Recovery:       &wire.Recovery{Told: f.recoveredTerm, Ledger: f.ledger.Saved()},
 	}
