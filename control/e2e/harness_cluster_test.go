@@ -27,6 +27,8 @@ type cluster struct {
 	gates  *gates
 	api    *client.Client
 	pops   []*pop
+	// dashboardRoutes has the pattern of each.
+	dashboardRoutes []string
 	// natsAddress is nil while the control plane is down, when its port may be anyone's.
 	natsAddress atomic.Pointer[string]
 }
@@ -79,6 +81,7 @@ func (c *cluster) startControl() {
 	key, err := secrets.ReadAdminKey(info.AdminKeyPath)
 	testkit.OK(c.t, err)
 	c.control.adminKey = key
+	c.dashboardRoutes = info.DashboardRoutes
 	c.api = &client.Client{URL: c.control.adminURL, Key: key, HTTP: &http.Client{Transport: newTransport(), Timeout: 2 * patience}}
 }
 

@@ -35,6 +35,10 @@ type accountFlags struct {
 	Suspended  *bool   `env:"EDGEHOP_ACCOUNT_SUSPENDED" negatable:"" help:"Stop its keys from working. Its links go on."`
 }
 
+func (f accountFlags) settings() api.AccountSettings {
+	return api.AccountSettings{Role: f.Role, CreateRate: f.CreateRate, Suspended: f.Suspended}
+}
+
 type accountAddCommand struct {
 	accountArgument
 	accountFlags
@@ -42,7 +46,7 @@ type accountAddCommand struct {
 }
 
 func (a *accountAddCommand) Run(ctx context.Context) error {
-	added, err := a.client().AddAccount(ctx, api.NewAccount{Name: a.Name, AccountSettings: api.AccountSettings(a.accountFlags)})
+	added, err := a.client().AddAccount(ctx, api.NewAccount{Name: a.Name, AccountSettings: a.settings()})
 	return a.show(added, err, func() {
 		fmt.Printf("Added %s, with the role %s. Give it a key with \"edgehop key add NAME --account %s\".\n", added.Name, added.Role, shellescape.Quote(added.Name))
 	})
@@ -95,7 +99,9 @@ func (a *accountEditCommand) Run(ctx context.Context) error {
 		return errors.New("nothing to change: give --role, --rename, --create-rate, --suspended or --no-suspended")
 	}
 	c := a.client()
-	account, err := c.ChangeAccount(ctx, a.Name, api.AccountChanges{Name: a.Rename, AccountSettings: api.AccountSettings(a.accountFlags)})
+	settings := a.settings()
+	settings.Name = a.Rename
+	account, err := c.EditAccount(ctx, a.Name, settings)
 	return a.show(account, err, func() {
 		printAccounts(*account)
 		if a.Suspended == nil || !*a.Suspended {

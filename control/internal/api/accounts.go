@@ -13,20 +13,15 @@ import (
 
 // AccountSettings are the fields to set. Those left out stay as they are.
 type AccountSettings struct {
+	Name       *string `json:"name,omitempty" doc:"Renames it. Its keys, links and teams stay its own, and its old name is given to no other."`
 	Role       *string `json:"role,omitempty" enum:"admin,editor,member,read-only" doc:"A new account is a member by default."`
 	CreateRate *int    `json:"createRate,omitempty" doc:"Links a second, in place of the server's --create-rate. 0 goes back to that."`
 	Suspended  *bool   `json:"suspended,omitempty" doc:"Its keys stop working. Its links go on."`
 }
 
-// NewAccount asks for an account.
+// NewAccount asks for an account. Its Name hides that of the settings.
 type NewAccount struct {
 	Name string `json:"name" example:"marketing"`
-	AccountSettings
-}
-
-// AccountChanges are the fields to change. Those left out stay as they are.
-type AccountChanges struct {
-	Name *string `json:"name,omitempty" doc:"Its keys, links and teams stay its own, and its old name is given to no other."`
 	AccountSettings
 }
 
@@ -100,7 +95,7 @@ func presentKey(k accounts.KeyStatus) Key {
 }
 
 func (a AccountSettings) settings() accounts.Settings {
-	return accounts.Settings{Role: (*store.Role)(a.Role), CreateRate: a.CreateRate, Suspended: a.Suspended}
+	return accounts.Settings{Name: a.Name, Role: (*store.Role)(a.Role), CreateRate: a.CreateRate, Suspended: a.Suspended}
 }
 
 func (s *server) getMe(ctx context.Context, _ *struct{}) (*reply[Account], error) {
@@ -123,10 +118,8 @@ type accountInput[Body any] struct {
 	Body Body
 }
 
-func (s *server) editAccount(ctx context.Context, in *accountInput[AccountChanges]) (*reply[Account], error) {
-	settings := in.Body.settings()
-	settings.Name = in.Body.Name
-	p, err := s.Accounts.Edit(ctx, actorOf(ctx), in.Name, settings)
+func (s *server) editAccount(ctx context.Context, in *accountInput[AccountSettings]) (*reply[Account], error) {
+	p, err := s.Accounts.Edit(ctx, actorOf(ctx), in.Name, in.Body.settings())
 	return &reply[Account]{s.presentAccount(p)}, err
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/api"
 	"github.com/edgehop/edgehop/control/internal/cluster/secrets"
 	"github.com/edgehop/edgehop/control/internal/links"
+	"github.com/edgehop/edgehop/control/internal/store"
 	"github.com/edgehop/edgehop/shared/testkit"
 )
 
@@ -39,14 +40,14 @@ func TestAKeyIsShownOnceStoredHashedAndRevokedAtOnce(t *testing.T) {
 
 	// A key's ID does not reach it through another account's name.
 	s.do("DELETE /v1/accounts/bob/keys/"+key.ID, "", s.join("bob", "member")).wantProblem(http.StatusNotFound, "not-found", key.ID)
-	testkit.Equal(t, fetch[api.Account](s, "/v1/me", bearer(key.Key)), api.Account{Name: "ana", Role: "member", CreatedAt: hour(0)})
+	testkit.Equal(t, fetch[api.Account](s, "/v1/me", bearer(key.Key)), api.Account{Name: "ana", Role: "member", CreatedAt: hour(0), Teams: []string{}})
 
 	for range 2 {
 		s.advance(time.Hour)
 		s.do("DELETE /v1/accounts/ana/keys/"+key.ID, "", ana).want(http.StatusNoContent)
 		s.do("GET /v1/me", "", bearer(key.Key)).wantProblem(http.StatusUnauthorized, "unauthorized", "revoked")
 		keys := fetch[api.KeyList](s, "/v1/accounts/ana/keys", ana).Keys
-		testkit.Equal(t, keys[1:], []api.Key{{ID: key.ID, Name: "newsletter", CreatedAt: hour(1), RevokedAt: new(hour(2)), MadeBy: keys[0].ID}})
+		testkit.Equal(t, keys[1:], []api.Key{{ID: key.ID, Name: "newsletter", CreatedAt: hour(1), RevokedAt: new(hour(2)), MadeBy: keys[0].ID, Scopes: []store.Scope{}, LastUsedAt: new(hour(1))}})
 	}
 	for _, secret := range []string{key.Key, adminKey} {
 		testkit.Equal(t, s.stored(secrets.DigestOf(secret)), true)
@@ -81,7 +82,7 @@ func TestABadAccountOrKeyIsRefusedWithItsCause(t *testing.T) {
 	s := start(t, links.Config{})
 	s.do("POST /v1/accounts", `{"name": " Ana@E.example "}`).want(http.StatusCreated)
 	before := fetch[api.AccountList](s, "/v1/accounts")
-	testkit.Equal(t, before.Accounts[1:], []api.Account{{Name: "ana@e.example", Role: "member", CreatedAt: hour(0)}})
+	testkit.Equal(t, before.Accounts[1:], []api.Account{{Name: "ana@e.example", Role: "member", CreatedAt: hour(0), Teams: []string{}}})
 	s.wantRefusals([]refusal{
 		{"POST /v1/accounts", `{"name": "ANA@e.example"}`, 409, "name-taken", "ana@e.example"},
 		{"POST /v1/accounts", `{"name": "(start)"}`, 422, "invalid-request", "starts with a letter"},

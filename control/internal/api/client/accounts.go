@@ -27,12 +27,7 @@ func (c *Client) Accounts(ctx context.Context) (*api.AccountList, error) {
 
 // EditAccount changes an account.
 func (c *Client) EditAccount(ctx context.Context, name string, settings api.AccountSettings) (*api.Account, error) {
-	return c.ChangeAccount(ctx, name, api.AccountChanges{AccountSettings: settings})
-}
-
-// ChangeAccount is EditAccount, and can rename it too.
-func (c *Client) ChangeAccount(ctx context.Context, name string, changes api.AccountChanges) (*api.Account, error) {
-	return send[api.Account](ctx, c, http.MethodPatch, accountPath(name), changes)
+	return send[api.Account](ctx, c, http.MethodPatch, accountPath(name), settings)
 }
 
 // WithdrawInvitation removes an account that has never been used.
