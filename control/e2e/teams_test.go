@@ -102,8 +102,9 @@ func TestAWebhookTellsOfAMoveWithTheOwnerOfThatTime(t *testing.T) {
 	code := c.member("ann").shorten(lunch)
 	testkit.Get(c.api.Transfer(ctx, "ann", "admin"))(t)
 
+	await(t, "both deliveries", func() bool { return len(receiver.Seen()) >= 2 })
 	var told []string
-	for _, delivery := range receiver.Await(2) {
+	for _, delivery := range receiver.Seen() {
 		told = append(told, delivery.Type+" "+delivery.Data.Owner)
 	}
 	testkit.Equal(t, told, []string{"link.created ann", "link.updated admin"})
