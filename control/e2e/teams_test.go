@@ -75,8 +75,8 @@ func TestScopesAndTeamsHoldBeyondTheAPI(t *testing.T) {
 		ask(mate.api.Key, action).wantBody("dinner")
 		ask(outsider.api.Key, action).wantNotInBody("dinner")
 	}
-	ask(mate.api.Key, "db-stats").wantBody(`"total_links":"1"`)
-	ask(outsider.api.Key, "db-stats").wantBody(`"total_links":"0"`)
+	ask(mate.api.Key, "db-stats").wantBody(`"total_links":1,`)
+	ask(outsider.api.Key, "db-stats").wantBody(`"total_links":0,`)
 
 	for scope, open := range map[store.Scope][]string{
 		access.LinksCreate: {"shorturl"}, access.LinksWrite: {"shorturl"}, access.LinksRead: {"expand"}, access.ClicksRead: {"url-stats", "stats", "db-stats"},

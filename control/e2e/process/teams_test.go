@@ -22,7 +22,7 @@ func TestATeamKeepsTheLinksOfSomeoneWhoLeaves(t *testing.T) {
 	wantContains(t, c.cli("team", "join", "marketing", "ana", "bob").succeed(t), "ana, bob")
 	c.cli("shorten", "https://example.com/sale", "--alias", "sale", "--owner", "marketing").with(ana).succeed(t)
 	c.cli("shorten", "https://example.com/own", "--alias", "own").with(ana).succeed(t)
-	c.cli("link", "get", "own").with(bob).wantFailure(t, "own")
+	c.cli("link", "show", "own").with(bob).wantFailure(t, "no link")
 	c.cli("link", "delete", "sale").with(bob).wantFailure(t, "needs the scope links:write")
 
 	c.cli("account", "edit", "ana", "--suspended").succeed(t)
