@@ -25,6 +25,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/store"
 	"github.com/edgehop/edgehop/shared/keyring"
 	"github.com/edgehop/edgehop/shared/program"
+	"github.com/edgehop/edgehop/shared/scheme"
 )
 
 // Config is all that a control plane needs.
@@ -41,10 +42,12 @@ type Config struct {
 	NATSAdvertise []string
 	NATSCluster   NATSCluster
 	BaseURL       string
-	HotSetSize    int
-	CreateRate    int
-	DefaultTTL    time.Duration
-	SweepAfter    time.Duration
+	// Schemes are those that destinations may have beside http and https.
+	Schemes    scheme.Set
+	HotSetSize int
+	CreateRate int
+	DefaultTTL time.Duration
+	SweepAfter time.Duration
 	// ClickRetention, if not 0, is how long the archive keeps raw clicks.
 	ClickRetention time.Duration
 	NoArchive      bool
@@ -137,6 +140,7 @@ func (c *Config) sharedSettings(baseURL string) agreement.Settings {
 	sso := c.SignIn.SSO
 	settings := agreement.Settings{
 		"base-url":         baseURL,
+		"allow-schemes":    asSet(c.Schemes),
 		"hot-set-size":     strconv.Itoa(c.HotSetSize),
 		"create-rate":      strconv.Itoa(c.CreateRate),
 		"default-ttl":      program.Duration(c.DefaultTTL).String(),

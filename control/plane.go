@@ -130,6 +130,7 @@ func (p *plane) open(ctx context.Context) error {
 	if err != nil {
 		return permanent(err)
 	}
+	destinations.Allow(p.Schemes)
 	p.info.BaseURL = destinations.Base()
 	openLinks := func(ctx context.Context) error { return p.openLinks(ctx, destinations) }
 	for _, step := range []func(context.Context) error{

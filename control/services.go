@@ -27,6 +27,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/links/link"
 	"github.com/edgehop/edgehop/control/internal/links/search"
 	"github.com/edgehop/edgehop/control/internal/links/transfer"
+	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/control/internal/recovery"
 	"github.com/edgehop/edgehop/control/internal/recovery/history"
 	"github.com/edgehop/edgehop/control/internal/safety/blocklists"
@@ -111,7 +112,7 @@ func (p *plane) openBlocklists(ctx context.Context) (err error) {
 		return err
 	}
 	p.blocklists, err = blocklists.Open(ctx, blocklists.Config{
-		Store: p.store, Key: p.secrets.BlocklistKey, Assets: p.assets, HTTP: new(http.Client), Now: time.Now, Log: p.Log, Metrics: p.Metrics,
+		Store: p.store, Key: p.secrets.BlocklistKey, Schemes: p.Schemes, Assets: p.assets, HTTP: new(http.Client), Now: time.Now, Log: p.Log, Metrics: p.Metrics,
 	})
 	if err != nil {
 		return err
@@ -126,7 +127,9 @@ func (p *plane) openBlocklists(ctx context.Context) (err error) {
 }
 
 func (p *plane) openLinks(ctx context.Context, destinations *destination.Checker) (err error) {
-	p.domains, err = domains.Open(ctx, domains.Config{Store: p.store, Assets: p.assets, Destinations: destinations, Blocking: p.blocklists.Blocking, Now: time.Now})
+	// The fleet is opened later.
+	require := func(level wire.Level, feature string) *problem.Error { return p.fleet.Require(level, feature) }
+	p.domains, err = domains.Open(ctx, domains.Config{Store: p.store, Assets: p.assets, Destinations: destinations, Blocking: p.blocklists.Blocking, Require: require, Now: time.Now})
 	if err != nil {
 		return err
 	}
@@ -137,7 +140,7 @@ func (p *plane) openLinks(ctx context.Context, destinations *destination.Checker
 	}
 	p.links = links.New(links.Config{
 		Store: db, Documents: p.store, Changed: p.node.Hurry, Shared: p.shared(), Codec: p.secrets.Codec, Allocator: p.allocator, Destinations: destinations, Domains: p.domains,
-		Blocking: p.blocklists.Blocking, Profile: p.accounts.Profile, FindOwner: p.accounts.FindOwner, Inspect: p.openInspector(), Reserved: p.reservations.Check,
+		Blocking: p.blocklists.Blocking, Profile: p.accounts.Profile, FindOwner: p.accounts.FindOwner, Inspect: p.openInspector(), Reserved: p.reservations.Check, Require: require,
 		DefaultTTL: p.DefaultTTL, CreateRate: p.CreateRate, Now: time.Now, Metrics: p.Metrics,
 	})
 	p.duties = append(p.duties, p.tidy)
@@ -207,7 +210,7 @@ func (p *plane) openClicks(context.Context) error {
 }
 
 func (p *plane) openModules(ctx context.Context) (err error) {
-	if p.modules, err = modules.Open(ctx, modules.Config{Store: p.store, Assets: p.assets, HasPoP: p.fleet.Has, Now: time.Now}); err != nil {
+	if p.modules, err = modules.Open(ctx, modules.Config{Store: p.store, Assets: p.assets, HasPoP: p.fleet.Has, Schemes: p.Schemes, Now: time.Now}); err != nil {
 		return err
 	}
 	p.watch.AddSlow(p.modules.Section)

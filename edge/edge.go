@@ -120,9 +120,9 @@ func Run(ctx context.Context, c Config) (err error) {
 	}
 	visitorKeys := visitorkey.Open(dir.Join(visitorkey.File), c.Log)
 	recorder := clicks.New(clicks.Config{Spool: clickSpool, Send: up.Clicks, Places: places, Keys: visitorKeys, Log: c.Log, Metrics: c.Metrics})
-	moduleSwitch := modules.New(module, c.Token.PoP, dir.Join("modules"), c.Log, c.Metrics)
-	defer closeAtEnd(moduleSwitch.Close)
 	hosts := domains.New()
+	moduleSwitch := modules.New(module, hosts.Schemes, c.Token.PoP, dir.Join("modules"), c.Log, c.Metrics)
+	defer closeAtEnd(moduleSwitch.Close)
 	ring, certificates, err := c.openCertificates(dir.Join("assets"), up.AssetChunk)
 	if err != nil {
 		return err
@@ -136,6 +136,7 @@ func Run(ctx context.Context, c Config) (err error) {
 	assetStore, err := assets.Open(dir.Join("assets"), c.Log, slices.Concat(certificates, fleetPlaces, []assets.Spec{
 		{Name: wire.AssetModules, Source: up.AssetChunk, Use: moduleSwitch.Use, Optional: true},
 		{Name: wire.AssetDomains, Source: up.UrgentChunk, Use: hosts.Use},
+		{Name: wire.AssetDomainFiles, Source: up.AssetChunk, Use: hosts.UseFiles, Optional: true},
 	}, guard.Specs(blocks, up))...)
 	if err != nil {
 		return err
@@ -150,7 +151,7 @@ func Run(ctx context.Context, c Config) (err error) {
 	})
 	handler := server.NewHandler(server.Config{
 		ProxyProtocol: c.ProxyProtocol, HTTP3Port: c.http3Port(), ChallengeProof: up.ChallengeProof, Log: c.Log,
-		Resolver: resolve, Clicks: recorder, Limiter: limits.requests, ReportAbuse: up.ReportAbuse, ReportLimiter: limits.reports,
+		Resolver: resolve, Domains: hosts, Clicks: recorder, Limiter: limits.requests, ReportAbuse: up.ReportAbuse, ReportLimiter: limits.reports,
 		Profiler: visitor.NewProfiler(places), Proxies: c.TrustedProxies, CountryHeader: c.CountryHeader, Metrics: c.Metrics,
 	})
 	follow, err := follower.New(follower.Config{

@@ -99,7 +99,7 @@ func (s *Set) Judge(url []byte) (*Match, error) {
 	}
 	host, rest, ok := splitPlain(url)
 	if !ok {
-		name, after, err := split(string(url))
+		name, after, err := split(webForm(string(url)))
 		if err != nil {
 			return nil, nil // with no host it leads nowhere
 		}

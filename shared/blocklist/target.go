@@ -16,6 +16,8 @@ import (
 	"unicode"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
+
+	"github.com/edgehop/edgehop/shared/scheme"
 )
 
 const (
@@ -62,11 +64,28 @@ func NewEntry(url string) (Entry, error) {
 
 // AsHTTP gives a URL the scheme http, in place of the one that it has or lacks.
 func AsHTTP(url string) string {
-	scheme, rest, ok := strings.Cut(url, "://")
-	if ok && !strings.ContainsFunc(scheme, func(r rune) bool { return !unicode.IsLetter(r) }) {
+	name, rest, ok := strings.Cut(url, "://")
+	if ok && !strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }) {
 		return "http://" + rest
 	}
 	return "http://" + url
+}
+
+// webForm returns the web address that an app link names, such as "browser://a.example/x", "browser:https://a.example/x"
+// or "mailto:me@a.example", so that a blocked site cannot be reached through an app. A telephone number names none.
+func webForm(url string) string {
+	if !scheme.IsApp(url) {
+		return url
+	}
+	_, rest, _ := strings.Cut(url, ":")
+	switch {
+	case scheme.IsWeb(rest):
+		return rest
+	case strings.HasPrefix(rest, "//"), strings.ContainsAny(rest, ".@"):
+		return "http://" + rest
+	default:
+		return "http://"
+	}
 }
 
 // isPlainName reports whether a host is a domain name that is already in its one spelling.
@@ -101,7 +120,7 @@ func splitPlain(url []byte) (host, rest []byte, ok bool) {
 
 // split returns the host that a browser would visit, and what follows it.
 func split(url string) (host, rest string, err error) {
-	scheme, authority, _ := strings.Cut(url, ":")
+	protocol, authority, _ := strings.Cut(url, ":")
 	authority = strings.TrimLeft(authority, `/\`)
 	if end := strings.IndexAny(authority, `/\?#`); end >= 0 {
 		rest = authority[end:]
@@ -114,7 +133,7 @@ func split(url string) (host, rest string, err error) {
 	if len(authority) > 3*maxHost { // IDNA takes quadratic time
 		return "", "", errNoHost
 	}
-	u, err := whatwg.Parse(scheme + "://" + authority)
+	u, err := whatwg.Parse(protocol + "://" + authority)
 	if err != nil {
 		// The parser refuses some xn-- labels that browsers take.
 		host = strings.TrimRight(strings.ToLower(authority), ".")
@@ -132,7 +151,7 @@ func split(url string) (host, rest string, err error) {
 	}
 	// Dots that were trimmed may have hidden an address, as in "0x7f.1..".
 	if last := host[strings.LastIndexByte(host, '.')+1]; '0' <= last && last <= '9' && strings.HasSuffix(u.Hostname(), ".") {
-		return split(scheme + "://" + host + rest)
+		return split(protocol + "://" + host + rest)
 	}
 	return host, rest, nil
 }

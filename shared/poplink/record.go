@@ -17,13 +17,15 @@ type Flags uint8
 
 // The flags.
 const (
-	// ForwardsPath stays on a tombstone, which goes on owning what is beneath it.
+	// ForwardsPath is set for a template too. It stays on a tombstone, which goes on owning what is beneath it.
 	ForwardsPath Flags = 1 << iota
 	// Password and Limited links are replicated without their destinations.
 	Password
 	Limited
 	// HasRules has visitors described for the module, and clicks counted by destination.
 	HasRules
+	// limitedByWrap says that Limited is only Wrap's doing.
+	limitedByWrap
 )
 
 // Record is a link as it is replicated: all that a redirect needs and no more.
@@ -43,6 +45,10 @@ type Record struct {
 	Flags     Flags  `cbor:"9,keyasint,omitempty"`
 	StartsAt  int64  `cbor:"10,keyasint,omitempty"` // Unix milliseconds
 	Behaviour []byte `cbor:"11,keyasint,omitempty"` // an abi.Behaviour
+	// Card is a Card's bytes. A link with a password or a limit on visits has none.
+	Card []byte `cbor:"12,keyasint,omitempty"`
+	// Wrapped, if not empty, stands in for the destination and the behaviour: see Wrap.
+	Wrapped []byte `cbor:"13,keyasint,omitempty"`
 }
 
 // StateAt is the State for a module, at a time in Unix milliseconds.
@@ -63,13 +69,17 @@ func (r *Record) Guarded(now int64) bool {
 func (r *Record) CopyFrom(src *Record) {
 	destination := r.Destination[:0]
 	behaviour := r.Behaviour[:0]
+	card := r.Card[:0]
+	wrapped := r.Wrapped[:0]
 	*r = *src
 	r.Destination = append(destination, src.Destination...) //nolint:gocritic // the buffers are r's own
 	r.Behaviour = append(behaviour, src.Behaviour...)       //nolint:gocritic // the buffers are r's own
+	r.Card = append(card, src.Card...)                      //nolint:gocritic // the buffers are r's own
+	r.Wrapped = append(wrapped, src.Wrapped...)             //nolint:gocritic // the buffers are r's own
 }
 
 // Weight estimates the bytes of memory that holding r in a map costs.
 func (r *Record) Weight() int {
-	const overhead = 160
-	return overhead + len(r.Key) + len(r.Destination) + len(r.Behaviour)
+	const overhead = 208
+	return overhead + len(r.Key) + len(r.Destination) + len(r.Behaviour) + len(r.Card) + len(r.Wrapped)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
+	"github.com/edgehop/edgehop/shared/scheme"
 	"github.com/edgehop/edgehop/wasm/abi"
 )
 
@@ -33,11 +34,14 @@ type Options struct {
 	// Deadline is for a module that is not trusted. It bounds each call, and has each
 	// decision checked. With 0 the module must be known to return.
 	Deadline time.Duration
+	// Schemes, if not nil, gives those that a checked decision may have beside http, https and its link's own.
+	Schemes func() scheme.Set
 }
 
 // Sandbox is a module and a pool of its instances. It is safe for concurrent use.
 type Sandbox struct {
 	deadline time.Duration
+	schemes  func() scheme.Set
 	cache    wazero.CompilationCache // nil when interpreting
 	runtime  wazero.Runtime
 	compiled wazero.CompiledModule
@@ -61,7 +65,7 @@ func Open(ctx context.Context, module []byte, o Options) (*Sandbox, error) {
 	if !bytes.HasPrefix(module, []byte("\x00asm")) {
 		return nil, errors.New("that is not a WebAssembly module: it does not begin as a .wasm file does")
 	}
-	s := &Sandbox{deadline: o.Deadline, stopWatching: func() {}}
+	s := &Sandbox{deadline: o.Deadline, schemes: o.Schemes, stopWatching: func() {}}
 	if o.Deadline > 0 {
 		var err error
 		if module, err = metered(module); err != nil {
@@ -141,7 +145,7 @@ func (s *Sandbox) Decide(request *abi.Request, decision *abi.Decision) (err erro
 		if in.ctx.Err() != nil {
 			err = fmt.Errorf("the module did not decide within %s", s.deadline)
 		} else if err == nil {
-			return checkDecision(decision)
+			return s.checkDecision(request, decision)
 		}
 	}
 	if err != nil {

@@ -31,6 +31,8 @@ const (
 	fieldFlags
 	fieldStartsAt
 	fieldBehaviour
+	fieldCard
+	fieldWrapped
 )
 
 // readEntry reads the poplink.Record at the start of data, in place: key and
@@ -63,6 +65,10 @@ func readEntry(data []byte, r *poplink.Record) (key, rest []byte, ok bool) {
 			r.StartsAt = c.signed()
 		case fieldBehaviour:
 			r.Behaviour = c.bytes(majorBytes)
+		case fieldCard:
+			r.Card = c.bytes(majorBytes)
+		case fieldWrapped:
+			r.Wrapped = c.bytes(majorBytes)
 		default:
 			c.skip()
 		}

@@ -19,6 +19,8 @@ const (
 	AssetModules AssetName = "modules"
 	// AssetDomains is an encoded Domains.
 	AssetDomains AssetName = "domains"
+	// AssetDomainFiles is an encoded DomainFiles.
+	AssetDomainFiles AssetName = "domain-files"
 )
 
 // Asset describes a file that the control plane hands out in chunks. It is in a

@@ -22,7 +22,7 @@ var ErrSignature = errors.New("bad signature")
 // Message is anything that is sent by itself.
 type Message interface {
 	Batch | Event | Mark | Manifest | Status | CatchUp | Miss | MissReply | ChunkRequest | Chunk | Clicks | ClicksReply |
-		Asset | Screen | ScreenReply | AbuseReport | ReportReply | Admit | AdmitReply | Modules | Domains | Token |
+		Asset | Screen | ScreenReply | AbuseReport | ReportReply | Admit | AdmitReply | Modules | Domains | DomainFiles | Token |
 		Certificates | Challenge | ChallengeReply | Takedowns | TakedownsReply |
 		VisitorKeys | LedgerRun | Inquiry | InquiryReply | HandIn | HandInReply
 }

@@ -103,6 +103,7 @@ type Status struct {
 	// Folder identifies the PoP's data folder, to tell apart two processes that
 	// were given one token.
 	Folder string `cbor:"1,keyasint"`
+	Level  Level  `cbor:"20,keyasint,omitempty"`
 	// Position is what the PoP has applied and synced to disk. Receipts rest on it.
 	Position Position `cbor:"2,keyasint"`
 	Mark     Mark     `cbor:"3,keyasint"`

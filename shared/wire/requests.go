@@ -55,7 +55,7 @@ type ClicksReply struct {
 	Taken bool `cbor:"1,keyasint,omitempty"`
 }
 
-// Screen asks whether a destination is blocked. Only a PoP that cannot tell by itself does.
+// Screen asks whether a destination is blocked, or has a scheme that is not allowed. Only a PoP that cannot tell by itself does.
 type Screen struct {
 	Destination []byte `cbor:"1,keyasint"`
 }
@@ -99,6 +99,8 @@ type Admit struct {
 	Unconfirmed bool `cbor:"4,keyasint,omitempty"`
 	// FirstTry says that the PoP has had no wrong password for this link from the visitor's address.
 	FirstTry bool `cbor:"5,keyasint,omitempty"`
+	// Level is the PoP's. One that is too low for the link is told NotNow.
+	Level Level `cbor:"6,keyasint,omitempty"`
 }
 
 // Admission is the kind of an AdmitReply.

@@ -50,7 +50,7 @@ const (
 // Method is the visit's HTTP method.
 type Method uint8
 
-// The methods that reach a module.
+// The methods that reach a module. Any other is given as Get.
 const (
 	Get  Method = 0
 	Head Method = 1

@@ -9,15 +9,17 @@ import (
 // nothing more has no bytes of it. Its layout, where a string is a u32 length and
 // so many bytes, is:
 //
-//	u32     flags: 1 is ForwardQuery, 2 ForwardPath
+//	u32     flags: 1 is ForwardQuery, 2 ForwardPath, 4 Template
 //	u32     MaxAge
 //	string  Fallback
 //	        rules, to the end
 type Behaviour struct {
 	ForwardQuery, ForwardPath bool
-	MaxAge                    uint32 // seconds; 0 is the status's default
-	Fallback                  []byte // the destination once the link has expired
-	Rules                     Rules
+	// Template has placeholders in the destinations filled. Only the built-in module is given it.
+	Template bool
+	MaxAge   uint32 // seconds; 0 is the status's default
+	Fallback []byte // the destination once the link has expired
+	Rules    Rules
 }
 
 // Rule sends the visits that meet all its conditions to one of its targets. A
@@ -49,7 +51,11 @@ type Params []byte
 // Targets are destinations: for each, a u32 weight and a string.
 type Targets []byte
 
-const forwardQuery, forwardPath = 1, 2
+const (
+	forwardQuery = 1
+	forwardPath  = 2
+	template     = 4
+)
 
 // The readers give zeros past the end, so that bytes which are cut short end a loop and never panic.
 
@@ -78,6 +84,7 @@ func ReadBehaviour(data []byte) (b Behaviour) {
 	flags, data := readU32(data)
 	b.ForwardQuery = flags&forwardQuery != 0
 	b.ForwardPath = flags&forwardPath != 0
+	b.Template = flags&template != 0
 	b.MaxAge, data = readU32(data)
 	b.Fallback, b.Rules = readString(data)
 	return b
@@ -91,6 +98,9 @@ func (b *Behaviour) Bytes() []byte {
 	}
 	if b.ForwardPath {
 		flags |= forwardPath
+	}
+	if b.Template {
+		flags |= template
 	}
 	data := binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, flags), b.MaxAge)
 	data = append(appendString(data, b.Fallback), b.Rules...)

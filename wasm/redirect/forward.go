@@ -14,7 +14,7 @@ const maxOverrides = 64
 // forward adds the visit's path and query to d.Location, and reports whether they fitted.
 func forward(b *abi.Behaviour, r *abi.Request, d *abi.Decision, scratch []byte) bool {
 	var path, query []byte
-	if b.ForwardPath && len(r.Path) > 0 && r.Path[0] == '/' { // which ends any host before it
+	if b.ForwardPath && len(r.Path) > 0 && r.Path[0] == '/' && takesPath(d.Location) { // the slash ends any host before it
 		path = r.Path
 	}
 	if b.ForwardQuery {
@@ -41,6 +41,12 @@ func forward(b *abi.Behaviour, r *abi.Request, d *abi.Decision, scratch []byte) 
 	out = append(out, d.Location[len(whole):]...)
 	d.Location = out
 	return true
+}
+
+// takesPath is false for an app link such as "tel:123" or "app://", in which a path would be a number or a host.
+func takesPath(destination []byte) bool {
+	_, rest := cut(destination, ':')
+	return len(rest) > len("//") && rest[0] == '/' && rest[1] == '/' && rest[2] != '?' && rest[2] != '#'
 }
 
 // appendKept appends the destination's own parameters that the visit does not replace, each with an "&".

@@ -2,7 +2,10 @@
 // request to a decision. PoPs run it only as compiled into redirect.wasm.
 package redirect
 
-import "github.com/edgehop/edgehop/wasm/abi"
+import (
+	"github.com/edgehop/edgehop/wasm/abi"
+	"github.com/edgehop/edgehop/wasm/placeholder"
+)
 
 // permanentAge is how long, in seconds, a browser may keep a 301, 307 or 308 unless
 // the link says otherwise. No takedown can reach a browser's cache, so it is short.
@@ -34,7 +37,11 @@ func Decide(r *abi.Request, scratch []byte) abi.Decision {
 	case r.State == abi.Scheduled:
 		return abi.Decision{Status: notFound}
 	case r.State == abi.Live && expired && len(b.Fallback) > 0:
-		return abi.Decision{Status: found, Rule: abi.FallbackRule, Location: b.Fallback}
+		d := abi.Decision{Status: found, Rule: abi.FallbackRule, Location: b.Fallback}
+		if b.Template {
+			fill(r, &d, scratch)
+		}
+		return d
 	case r.State != abi.Live || expired || len(r.Destination) == 0:
 		return abi.Decision{Status: gone}
 	}
@@ -50,6 +57,13 @@ func Decide(r *abi.Request, scratch []byte) abi.Decision {
 	}
 	if len(b.Rules) > 0 {
 		choose(b.Rules, r, &d)
+	}
+	if b.Template && placeholder.In(d.Location) {
+		b.ForwardPath = false // the placeholders take the path
+		scratch = fill(r, &d, scratch)
+		if len(d.Location) == 0 {
+			return d
+		}
 	}
 	if (b.ForwardPath || b.ForwardQuery) && !forward(&b, r, &d, scratch) {
 		return abi.Decision{Status: tooLong}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/edgehop/edgehop/control/internal/api"
@@ -13,8 +14,9 @@ import (
 type domainCommands struct {
 	Add    domainAddCommand    `cmd:"" help:"Add a short domain with links of its own, or an alias of one."`
 	List   domainListCommand   `cmd:"" help:"List the short domains and their aliases."`
-	Edit   domainEditCommand   `cmd:"" help:"Set where a domain's root and unknown codes lead, the default domain's too."`
+	Edit   domainEditCommand   `cmd:"" help:"Set where a domain's root and unknown codes lead, and its brand; the default domain's too."`
 	Teams  domainTeamsCommand  `cmd:"" help:"Keep a domain to some teams, or open it to everyone."`
+	File   domainFileCommands  `cmd:"" help:"Manage a domain's app association files, security.txt, robots.txt, favicon and logo."`
 	Remove domainRemoveCommand `cmd:"" help:"Remove an alias, or a domain that has no links."`
 }
 
@@ -25,8 +27,12 @@ type domainArgument struct {
 }
 
 type domainFlags struct {
-	RootURL     *string `name:"root" placeholder:"URL" help:"Send visits to / here. An empty one removes it."`
-	NotFoundURL *string `name:"not-found" placeholder:"URL" help:"Send visits to unknown codes here. An empty one removes it."`
+	RootURL        *string `name:"root" placeholder:"URL" help:"Send visits to / here. An empty one removes it."`
+	NotFoundURL    *string `name:"not-found" placeholder:"URL" help:"Send visits to unknown codes here; {path} in it takes the visit's path. An empty one removes it."`
+	RootStatus     *int    `placeholder:"N" help:"Redirect / with 301 or 302, the default."`
+	NotFoundStatus *int    `placeholder:"N" help:"Redirect unknown codes with 301 or 302, the default."`
+	BrandName      *string `placeholder:"TEXT" help:"A name for the pages that visitors see. An empty one removes it."`
+	BrandColor     *string `placeholder:"HEX" help:"Their colour, such as 0a7d55. An empty one removes it."`
 }
 
 type domainAddCommand struct {
@@ -58,7 +64,7 @@ type domainEditCommand struct {
 
 func (d *domainEditCommand) Run(ctx context.Context) error {
 	if d.domainFlags == (domainFlags{}) {
-		return errors.New("nothing to change: give --root or --not-found")
+		return errors.New("nothing to change: give --root, --not-found or another flag from --help")
 	}
 	changed, err := d.client().EditDomain(ctx, d.Name, api.DomainChanges(d.domainFlags), time.Duration(d.Wait))
 	return d.show(changed, err, func() { printChangedDomain(changed) })
@@ -78,7 +84,7 @@ func (d *domainListCommand) Run(ctx context.Context) error {
 }
 
 func printDomains(list *api.DomainList) {
-	rows := [][]string{{"DOMAIN", "ROOT", "UNKNOWN CODES"}}
+	rows := [][]string{{"DOMAIN", "ROOT", "UNKNOWN CODES", "BRAND"}}
 	for _, d := range list.Domains {
 		if d.Default {
 			d.BaseURL += " (default)"
@@ -91,9 +97,18 @@ func printDomains(list *api.DomainList) {
 			d.BaseURL += " (alias of " + d.AliasOf + ")"
 			unset = "as its domain"
 		}
-		rows = append(rows, []string{d.BaseURL, cmp.Or(abbreviate(d.RootURL), unset), cmp.Or(abbreviate(d.NotFoundURL), unset)})
+		root := cmp.Or(describeRedirect(d.RootURL, d.RootStatus), unset)
+		notFound := cmp.Or(describeRedirect(d.NotFoundURL, d.NotFoundStatus), unset)
+		rows = append(rows, []string{d.BaseURL, root, notFound, strings.TrimSpace(d.BrandName + " " + d.BrandColor)})
 	}
 	printTable(rows)
+}
+
+func describeRedirect(destination string, status int) string {
+	if destination == "" || status == 0 {
+		return abbreviate(destination)
+	}
+	return fmt.Sprintf("%s (%d)", abbreviate(destination), status)
 }
 
 type domainRemoveCommand struct{ domainArgument }

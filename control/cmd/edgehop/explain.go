@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"strconv"
 	"time"
 
@@ -68,6 +69,8 @@ func reasonFor(e *api.Explanation) string {
 		return "The link has expired, and goes to its fallback."
 	case e.Link.State != "active":
 		return "The link is " + e.Link.State + "."
+	case e.Link.Template && e.Status == http.StatusNotFound:
+		return `The module refuses this visit. A template takes no "." or ".." into its destination's path.`
 	case e.Location == "":
 		return "The module refuses this visit."
 	case e.Rule > 0 && e.Rule <= len(e.Link.Rules) && len(e.Link.Rules[e.Rule-1].Split) > 0:

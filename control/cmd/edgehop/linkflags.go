@@ -36,16 +36,22 @@ type settingFlags struct {
 	Fallback     *string           `group:"Behaviour" env:"FALLBACK" placeholder:"URL" help:"Go here once the link has expired."`
 	ForwardQuery *bool             `group:"Behaviour" env:"FORWARD_QUERY" negatable:"" help:"Add the visit's query to the destination's."`
 	ForwardPath  *bool             `group:"Behaviour" env:"FORWARD_PATH" negatable:"" help:"Add what follows the code to the destination's path."`
+	Template     *bool             `group:"Behaviour" env:"TEMPLATE" negatable:"" help:"Fill {1} to {9} and {path} in the destination with what follows the code."`
 	Cache        *program.Duration `group:"Behaviour" env:"CACHE" placeholder:"DURATION" help:"Let browsers keep the redirect, for up to 1d. No edit or takedown reaches them meanwhile."`
 	MaxVisits    *int              `group:"Behaviour" env:"MAX_VISITS" placeholder:"N" help:"Redirect exactly so many times. 0 is no limit."`
 	Password     *string           `secret:"" group:"Behaviour" env:"PASSWORD" placeholder:"TEXT" help:"Ask visitors for this. Prefer the variable: other users of a machine can read flags."`
 	Rules        string            `group:"Behaviour" env:"RULES" placeholder:"FILE" help:"A JSON array of rules, or a file that holds one; - is standard input."`
+
+	CardTitle       *string `group:"Preview card" env:"CARD_TITLE" placeholder:"TEXT" help:"The title that chats and social networks show for the link."`
+	CardDescription *string `group:"Preview card" env:"CARD_DESCRIPTION" placeholder:"TEXT" help:"The text that they show beneath it."`
+	CardImage       *string `group:"Preview card" env:"CARD_IMAGE" placeholder:"URL" help:"The image that they show."`
 }
 
 func (f settingFlags) patch(now time.Time) (link.Patch, error) {
 	p := link.Patch{
 		Title: f.Title, Owner: f.Owner, Tags: f.Tags, RedirectStatus: f.Status, Fallback: f.Fallback,
 		ForwardQuery: f.ForwardQuery, ForwardPath: f.ForwardPath, MaxVisits: f.MaxVisits, Password: f.Password,
+		Template: f.Template, CardTitle: f.CardTitle, CardDescription: f.CardDescription, CardImage: f.CardImage,
 	}
 	if f.Tags != nil && *f.Tags == nil {
 		p.Tags = &[]string{} // null would leave them
@@ -120,6 +126,10 @@ func behaviourRows(b *api.Link) (rows [][]string) {
 	add(b.Fallback != "", "Fallback", b.Fallback)
 	add(b.ForwardQuery, "Query", "forwarded")
 	add(b.ForwardPath, "Path", "forwarded")
+	add(b.Template, "Template", "filled from the path")
+	add(b.CardTitle != "", "Card title", b.CardTitle)
+	add(b.CardDescription != "", "Card text", b.CardDescription)
+	add(b.CardImage != "", "Card image", b.CardImage)
 	add(b.CacheSeconds > 0, "Cached for", program.Duration(time.Duration(b.CacheSeconds)*time.Second).String())
 	add(b.HasPassword, "Password", "set")
 	if b.Visits != nil {

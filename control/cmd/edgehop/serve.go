@@ -20,6 +20,7 @@ import (
 	"github.com/edgehop/edgehop/shared/datadir"
 	"github.com/edgehop/edgehop/shared/health"
 	"github.com/edgehop/edgehop/shared/program"
+	"github.com/edgehop/edgehop/shared/scheme"
 )
 
 const (
@@ -37,6 +38,7 @@ type serveCommand struct {
 	NATSListen     string           `name:"nats-listen" default:"127.0.0.1:4222" placeholder:"ADDR" help:"Where PoPs connect, over TLS (${default})."`
 	NATSAdvertise  []string         `name:"nats-advertise" placeholder:"ADDR" help:"The addresses that join tokens carry. By default, --nats-listen."`
 	BaseURL        string           `name:"base-url" placeholder:"URL" help:"What short links start with. By default, the built-in PoP's address."`
+	AllowSchemes   []string         `placeholder:"SCHEME" help:"Let links lead to these schemes beside http and https, such as myapp,mailto,tel."`
 	HotSetSize     int              `default:"1000000" placeholder:"N" help:"How many links each PoP holds (${default})."`
 	CreateRate     uint32           `placeholder:"N" help:"Links a second for each account that has no limit of its own. 0, the default, is no limit."`
 	DefaultTTL     program.Duration `name:"default-ttl" placeholder:"DURATION" help:"The life of a link made with no expiry, such as 30d. By default, forever."`
@@ -107,6 +109,9 @@ func (s *serveCommand) Run(ctx context.Context) (err error) {
 		ClickRetention: time.Duration(s.ClickRetention), NoArchive: s.NoArchive,
 		AuditRetention: time.Duration(s.AuditRetention), ScannerURL: s.ScannerURL, ScannerKey: s.ScannerKey,
 		Metrics: health.NewRegistry(), Log: s.Logger(),
+	}
+	if config.Schemes, err = scheme.NewSet(s.AllowSchemes); err != nil {
+		return fmt.Errorf("--allow-schemes: %w", err)
 	}
 	if config.NATSCluster, err = s.natsCluster(); err != nil {
 		return err

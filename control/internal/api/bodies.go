@@ -13,7 +13,7 @@ import (
 
 // NewLink asks for a link. Its own Destination and ExpiresAt take the place of the Patch's.
 type NewLink struct {
-	Destination string     `json:"longUrl" doc:"The destination: an http or https URL of up to 32 KiB." example:"https://example.com/lunch"`
+	Destination string     `json:"longUrl" doc:"The destination: a URL of up to 32 KiB, whose scheme is http, https or one that the server allows." example:"https://example.com/lunch"`
 	CustomAlias string     `json:"customAlias,omitempty" doc:"A code of your choice."`
 	Domain      string     `json:"domain,omitempty" doc:"One of the short domains. By default, the base URL's."`
 	Random      bool       `json:"random,omitempty" doc:"Use a long code that cannot be guessed."`

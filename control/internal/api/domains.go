@@ -7,10 +7,14 @@ import (
 	"github.com/edgehop/edgehop/control/internal/links/domains"
 )
 
-// DomainChanges set a domain's own redirects. One that is left out stays as it is, and an empty one is removed.
+// DomainChanges set a domain's own redirects, and its brand. One that is left out stays as it is, and an empty one is removed.
 type DomainChanges struct {
-	RootURL     *string `json:"rootUrl,omitempty" doc:"Where a visit to / goes."`
-	NotFoundURL *string `json:"notFoundUrl,omitempty" doc:"Where a visit to an unknown code goes."`
+	RootURL        *string `json:"rootUrl,omitempty" doc:"Where a visit to / goes."`
+	NotFoundURL    *string `json:"notFoundUrl,omitempty" doc:"Where a visit to an unknown code goes. {path} in it, and {1} to {9}, take the visit's path."`
+	RootStatus     *int    `json:"rootStatus,omitempty" enum:"301,302" doc:"302 by default."`
+	NotFoundStatus *int    `json:"notFoundStatus,omitempty" enum:"301,302" doc:"302 by default."`
+	BrandName      *string `json:"brandName,omitempty" doc:"A name for the pages that visitors see. Up to 80 characters."`
+	BrandColor     *string `json:"brandColor,omitempty" example:"#0a7d55" doc:"Their colour."`
 }
 
 // NewDomain asks for a short domain.
@@ -22,14 +26,19 @@ type NewDomain struct {
 
 // Domain is a host with links of its own, or an alias of one.
 type Domain struct {
-	Name        string     `json:"name"`
-	BaseURL     string     `json:"baseUrl" doc:"What its short URLs start with."`
-	Default     bool       `json:"default"`
-	AliasOf     string     `json:"aliasOf,omitempty" doc:"The domain whose links this host answers, if it has none of its own."`
-	RootURL     string     `json:"rootUrl,omitempty"`
-	NotFoundURL string     `json:"notFoundUrl,omitempty"`
+	Name           string       `json:"name"`
+	BaseURL        string       `json:"baseUrl" doc:"What its short URLs start with."`
+	Default        bool         `json:"default"`
+	AliasOf        string       `json:"aliasOf,omitempty" doc:"The domain whose links this host answers, if it has none of its own."`
+	RootURL        string       `json:"rootUrl,omitempty"`
+	NotFoundURL    string       `json:"notFoundUrl,omitempty"`
+	RootStatus     int          `json:"rootStatus,omitempty" doc:"Left out for 302."`
+	NotFoundStatus int          `json:"notFoundStatus,omitempty" doc:"Left out for 302."`
+	BrandName      string       `json:"brandName,omitempty"`
+	BrandColor     string       `json:"brandColor,omitempty"`
+	Files          []DomainFile `json:"files,omitempty" doc:"Its own. An alias also has those of its domain."`
 	Teams       []string   `json:"teams,omitempty" doc:"If there are any, only their members make links on it, beside admins and editors."`
-	CreatedAt   *time.Time `json:"createdAt,omitempty"`
+	CreatedAt      *time.Time   `json:"createdAt,omitempty"`
 }
 
 // DomainList has the default domain first.
@@ -44,7 +53,11 @@ type ChangedDomain struct {
 }
 
 func (s *server) presentDomain(d domains.Domain) Domain {
-	return Domain{Name: d.Host, BaseURL: d.Origin, Default: d.Default, AliasOf: d.Target, RootURL: d.RootURL, NotFoundURL: d.NotFoundURL, CreatedAt: optionalTime(d.CreatedAt), Teams: s.Accounts.NamesOf(d.Teams)}
+	return Domain{
+		Name: d.Host, BaseURL: d.Origin, Default: d.Default, AliasOf: d.Target, RootURL: d.RootURL, NotFoundURL: d.NotFoundURL, CreatedAt: optionalTime(d.CreatedAt),
+		RootStatus: d.RootStatus, NotFoundStatus: d.NotFoundStatus, BrandName: d.BrandName, BrandColor: d.BrandColor,
+		Files: each(s.Domains.Files(d), presentDomainFile), Teams: s.Accounts.NamesOf(d.Teams),
+	}
 }
 
 func (s *server) listDomains(context.Context, *struct{}) (*reply[DomainList], error) {

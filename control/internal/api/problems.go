@@ -32,6 +32,7 @@ var statuses = map[problem.Kind]int{
 	problem.PreconditionFailed: http.StatusPreconditionFailed,
 	problem.LinkDead:           http.StatusConflict,
 	problem.InUse:              http.StatusConflict,
+	problem.OutdatedPoP: http.StatusConflict,
 	problem.Forbidden:          http.StatusForbidden,
 	problem.TooLarge:           http.StatusRequestEntityTooLarge,
 	problem.RateLimited:        http.StatusTooManyRequests,

@@ -76,6 +76,9 @@ func attempts(listURL string) []attempt {
 		{"GET /v1/domains", "", "", 200, 200, 200},
 		{"POST /v1/domains", "", `{"name": "a.example"}`, 403, 403, 201},
 		{"PATCH /v1/domains/{domain}", "", `{"rootUrl": "https://e.example/"}`, 403, 403, 200},
+		{"PUT /v1/domains/{domain}/files/{name}", "", "{}", 403, 403, 422},
+		{"GET /v1/domains/{domain}/files/{name}", "", "", 403, 403, 422},
+		{"DELETE /v1/domains/{domain}/files/{name}", "", "", 403, 403, 422},
 		{"DELETE /v1/domains/{domain}", "", "", 403, 403, 200},
 
 		{"GET /v1/pops", "", "", 200, 403, 200},

@@ -68,8 +68,9 @@ func (s *server) mountLinks() {
 
 	route(s, "Domains", endpoint{"listDomains", http.MethodGet, "/v1/domains", "List the short domains and their aliases", everyone}, s.listDomains, needs(access.Scopes()...))
 	route(s, "Domains", endpoint{"addDomain", http.MethodPost, "/v1/domains", "Add a short domain, or an alias of one", admins}, s.addDomain, status(http.StatusCreated))
-	route(s, "Domains", endpoint{"editDomain", http.MethodPatch, "/v1/domains/{domain}", "Set where a domain's root and unknown codes lead", admins}, s.editDomain)
+	route(s, "Domains", endpoint{"editDomain", http.MethodPatch, "/v1/domains/{domain}", "Set where a domain's root and unknown codes lead, and its brand", admins}, s.editDomain)
 	route(s, "Domains", endpoint{"removeDomain", http.MethodDelete, "/v1/domains/{domain}", "Remove an alias, or a domain that has no links", admins}, s.removeDomain)
+	s.mountDomainFiles()
 
 	route(s, "Analytics", endpoint{"getLinkAnalytics", http.MethodGet, "/v1/urls/{code}/analytics", "Sum up a link's clicks", everyone}, 
 		s.linkAnalytics, needs(access.ClicksRead), answersReport[LinkAnalytics](s))

@@ -17,10 +17,10 @@ const maxConfirmedLimit = 5
 
 // Admit answers a PoP about a visit to a link with a password or a limit on visits.
 // It replies even when it fails, so that the visitor's 503 comes at once.
-func (s *Service) Admit(ctx context.Context, _ string, question *wire.Admit) ([]byte, error) {
+func (s *Service) Admit(ctx context.Context, pop string, question *wire.Admit) ([]byte, error) {
 	reply, err := s.admit(ctx, question)
 	if err != nil {
-		err = fmt.Errorf("admit a visit: %w", err)
+		err = fmt.Errorf("admit a visit at %s: %w", pop, err)
 	}
 	if err != nil && reply.Admission != wire.WrongPassword { // which the PoP must count, even if it could not be stored
 		reply = wire.AdmitReply{Admission: wire.NotNow}
@@ -40,6 +40,9 @@ func (s *Service) admit(ctx context.Context, question *wire.Admit) (wire.AdmitRe
 		return wire.AdmitReply{}, err
 	}
 	now := s.now()
+	if question.Level < wire.TemplatesLevel && l.HiddenFromOldPoPs() && l.Redirects(now) {
+		return wire.AdmitReply{}, fmt.Errorf("the PoP must be upgraded to serve %q, which is a template or an app link", l.Label())
+	}
 	if !question.Claim || !open(l, now) {
 		return answered(l.Record()), nil
 	}

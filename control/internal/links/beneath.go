@@ -11,7 +11,7 @@ import (
 	"github.com/edgehop/edgehop/shared/poplink"
 )
 
-// owner returns the link that forwards a path, or store.ErrNotFound. A dead one
+// owner returns the link that forwards a path or is a template for it, or store.ErrNotFound. A dead one
 // owns what is beneath it still, as its addresses are never reused either.
 func (s *Service) owner(in finder, key string) (*link.Link, error) {
 	for above := range keysAbove(key) {
@@ -19,7 +19,7 @@ func (s *Service) owner(in finder, key string) (*link.Link, error) {
 		if errors.Is(err, store.ErrNotFound) {
 			continue
 		}
-		if err != nil || l.ForwardPath {
+		if err != nil || l.OwnsPath() {
 			return l, err
 		}
 	}
@@ -51,7 +51,7 @@ func (s *Service) clash(tx store.Tx, d *draft) (*problem.Error, error) {
 		return refusal, err
 	}
 	refusal, err := s.clashAbove(tx, &d.link)
-	if d.link.ForwardPath && refusal == nil && err == nil {
+	if d.link.OwnsPath() && refusal == nil && err == nil {
 		refusal, err = clashBeneath(tx, &d.link)
 		if refusal != nil && drawn {
 			return nil, errCollision
@@ -68,13 +68,13 @@ func (s *Service) clashAbove(tx store.Tx, l *link.Link) (*problem.Error, error) 
 	} else if err != nil {
 		return nil, err
 	}
-	return problem.New(problem.AliasTaken, "the alias %q lies beneath %q, which forwards its path and so owns all that is beneath it", l.Code, above.Code), nil
+	return problem.New(problem.AliasTaken, "the alias %q lies beneath %q, which forwards its path or is a template, and so owns all that is beneath it", l.Code, above.Code), nil
 }
 
 // clashBeneath refuses to let a link forward its path if another lies beneath it.
 func clashBeneath(tx store.Tx, l *link.Link) (*problem.Error, error) {
 	if strings.HasSuffix(l.Code, "/") {
-		return problem.New(problem.InvalidAlias, "a link that forwards its path cannot end in a slash"), nil
+		return problem.New(problem.InvalidAlias, "a link that forwards its path or is a template cannot end in a slash"), nil
 	}
 	beneath, err := tx.NameWithPrefix(l.Key() + "/")
 	if errors.Is(err, store.ErrNotFound) {
@@ -87,7 +87,7 @@ func clashBeneath(tx store.Tx, l *link.Link) (*problem.Error, error) {
 		return nil, err
 	}
 	if other.Owner != l.Owner {
-		return problem.New(problem.AliasTaken, "%q cannot forward its path, as another owner's alias lies beneath it", l.Code), nil
+		return problem.New(problem.AliasTaken, "%q cannot forward its path or be a template, as another owner's alias lies beneath it", l.Code), nil
 	}
-	return problem.New(problem.AliasTaken, "%q cannot forward its path, as the alias %q lies beneath it", l.Code, other.Code), nil
+	return problem.New(problem.AliasTaken, "%q cannot forward its path or be a template, as the alias %q lies beneath it", l.Code, other.Code), nil
 }

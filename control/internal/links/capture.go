@@ -39,7 +39,7 @@ func (s *Service) findCaptures(ctx context.Context, drafts []draft) error {
 					d.capture = errCaptures(&d.link, l)
 				}
 			}
-			if d.capture == nil && d.link.ForwardPath {
+			if d.capture == nil && d.link.OwnsPath() {
 				d.capture, err = s.captureBeneath(ctx, &d.link)
 			}
 			return err
@@ -52,11 +52,11 @@ func (d *draft) isSoundAlias() bool { return d.refusal == nil && d.link.Kind == 
 
 // captureOnForwarding is captureBeneath for an edit, if that turns on the forwarding of an alias's path.
 func (s *Service) captureOnForwarding(ctx context.Context, actor access.Actor, ref Ref, patch link.Patch) (*problem.Error, error) {
-	if patch.ForwardPath == nil || !*patch.ForwardPath {
+	if !patch.TakesPath() {
 		return nil, nil
 	}
 	l, err := s.Get(ctx, actor, ref)
-	if err != nil || l.ForwardPath || l.Kind != link.Alias {
+	if err != nil || l.OwnsPath() || l.Kind != link.Alias {
 		return nil, err
 	}
 	return s.captureBeneath(ctx, l)

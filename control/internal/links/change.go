@@ -114,7 +114,10 @@ func (s *Service) update(tx store.Tx, actor access.Actor, action string, l *link
 	if refusal := apply(l); refusal != nil || bytes.Equal(link.Encode(l), link.Encode(&before)) {
 		return refusal, nil
 	}
-	if l.ForwardPath && !before.ForwardPath {
+	if refusal := s.judge().checkPoPs(&before.Settings, &l.Settings); refusal != nil {
+		return refusal, nil
+	}
+	if l.OwnsPath() && !before.OwnsPath() {
 		if refusal, err := clashBeneath(tx, l); refusal != nil || err != nil {
 			return refusal.In("forwardPath"), err
 		}

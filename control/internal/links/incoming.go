@@ -85,9 +85,10 @@ func (im *Import) fill(d *draft, in link.Link, now time.Time) error {
 		return problem.New(problem.InvalidDestination, "the destination is missing")
 	}
 	// What was taken down is kept as evidence, though it may well be blocked.
-	by := judge{home.destinations, im.s.config.Blocking}
+	by := judge{home.destinations, im.s.config.Blocking, im.s.config.Require}
 	if !in.DeletedAt.IsZero() || !in.Takedown.At.IsZero() {
 		by.blocking = nil
+		by.require = nil
 	}
 	return by.apply(link.Diff(link.Settings{}, in.Settings), &d.link.Settings, time.Time{})
 }

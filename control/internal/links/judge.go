@@ -8,15 +8,19 @@ import (
 	"github.com/edgehop/edgehop/control/internal/links/link"
 	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/shared/blocklist"
+	"github.com/edgehop/edgehop/shared/wire"
 )
 
-// judge knows which destinations may be used. blocking may be nil.
+// judge knows which destinations may be used. blocking and require may be nil.
 type judge struct {
 	destinations *destination.Checker
 	blocking     func(destination string) (*blocklist.Entry, error)
+	require      func(level wire.Level, feature string) *problem.Error
 }
 
-func (s *Service) judge() judge { return judge{s.config.Destinations, s.config.Blocking} }
+func (s *Service) judge() judge {
+	return judge{s.config.Destinations, s.config.Blocking, s.config.Require}
+}
 
 // splitRefusal keeps a refusal apart from a failure, as a refusal is one result among a call's many.
 func splitRefusal(err error) (*problem.Error, error) {
@@ -35,7 +39,19 @@ func (j judge) apply(patch link.Patch, to *link.Settings, now time.Time) error {
 	if refusal := checked.Apply(to); refusal != nil {
 		return refusal
 	}
+	if refusal := j.checkPoPs(new(link.Settings), to); refusal != nil {
+		return refusal
+	}
 	return nil
+}
+
+// checkPoPs refuses to give a link a feature that some PoP cannot serve.
+func (j judge) checkPoPs(before, after *link.Settings) *problem.Error {
+	feature := after.GainedFeature(before)
+	if feature == "" || j.require == nil {
+		return nil
+	}
+	return j.require(wire.TemplatesLevel, feature)
 }
 
 func (j judge) checkDestination(typed string) (string, error) {

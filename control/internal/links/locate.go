@@ -163,7 +163,7 @@ func (s *Service) locateElsewhere(ctx context.Context, q lookup, path string) (*
 }
 
 func liesBeneath(path string, l *link.Link) bool {
-	return l.ForwardPath && strings.Count(strings.TrimRight(path, "/"), "/") > strings.Count(l.Code, "/")
+	return l.OwnsPath() && strings.Count(strings.TrimRight(path, "/"), "/") > strings.Count(l.Code, "/")
 }
 
 func (s *Service) suggest(path string, candidates []*link.Link) error {

@@ -57,7 +57,7 @@ func (r *rehearsal) place(l *link.Link) Result {
 		return Result{Refusal: problem.New(problem.ExternalIDTaken, "an earlier row has the external ID %q", l.ExternalID)}
 	}
 	var above []uint64
-	clash := l.ForwardPath && r.parents[key]
+	clash := l.OwnsPath() && r.parents[key]
 	for i := range len(l.Code) {
 		if l.Code[i] == '/' {
 			parent := maphash.String(r.seed, poplink.Key(l.Domain, l.Code[:i]))
@@ -75,7 +75,7 @@ func (r *rehearsal) place(l *link.Link) Result {
 	if holdsExternalID(l) {
 		r.identified[id] = key
 	}
-	if l.ForwardPath {
+	if l.OwnsPath() {
 		r.forwards[key] = true
 	}
 	return Result{Link: l}

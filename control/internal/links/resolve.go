@@ -63,7 +63,7 @@ func (s *Service) forgiven(in committed, path string) ([]*link.Link, error) {
 	}
 	for above := range keysAbove(spellings[0]) {
 		fitting, err := s.inAnyCase(in, above)
-		if err != nil || slices.ContainsFunc(fitting, func(l *link.Link) bool { return l.ForwardPath }) {
+		if err != nil || slices.ContainsFunc(fitting, func(l *link.Link) bool { return l.OwnsPath() }) {
 			return fitting, err
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/control/internal/store"
 	"github.com/edgehop/edgehop/shared/blocklist"
+	"github.com/edgehop/edgehop/shared/wire"
 )
 
 // Config is what the use cases stand on.
@@ -32,6 +33,8 @@ type Config struct {
 	Domains      *domains.Service
 	// Blocking returns the entry that blocks a destination, or nil.
 	Blocking func(destination string) (*blocklist.Entry, error)
+	// Require, if not nil, refuses a feature that some PoP cannot serve.
+	Require func(level wire.Level, feature string) *problem.Error
 	// Profile returns an account as it stands now.
 	Profile func(store.Account) store.Profile
 	// FindOwner returns an account or a team whose links an actor sees.

@@ -31,6 +31,7 @@ const (
 	InvalidDomain       Kind = "invalid-domain"
 	UnknownDomain       Kind = "unknown-domain"
 	InUse               Kind = "in-use"
+	OutdatedPoP         Kind = "outdated-pop"
 	TooLarge            Kind = "too-large"
 	Forbidden           Kind = "forbidden"
 	RateLimited         Kind = "rate-limited"

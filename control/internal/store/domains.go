@@ -1,6 +1,10 @@
 package store
 
-import "time"
+import (
+	"time"
+
+	"github.com/edgehop/edgehop/shared/wire"
+)
 
 // Domain is a host with links of its own.
 type Domain struct {
@@ -16,7 +20,27 @@ type Domain struct {
 	AliasOf string
 	// Teams, if there are any, are those whose members may make links on it.
 	Teams []Account `cbor:",omitempty"`
+	// RootStatus and NotFoundStatus are 301, or 0 for 302.
+	RootStatus, NotFoundStatus int
+	// BrandName and BrandColor, which is "#rrggbb", are for the pages that visitors see.
+	BrandName, BrandColor string
 }
 
 // Domains are kept by name.
 var Domains = Collection[Domain]{Kind: "domain", KeyOf: func(d Domain) string { return d.Name }}
+
+// DomainFile is a file that PoPs serve for a domain.
+type DomainFile struct {
+	// Domain is the Name of a domain or an alias.
+	Domain    string
+	Name      wire.DomainFileName
+	MediaType string
+	Data      []byte
+	UpdatedAt time.Time
+}
+
+// Key is the file's in DomainFiles.
+func (f DomainFile) Key() string { return f.Domain + "/" + string(f.Name) }
+
+// DomainFiles are listed by domain, and then by name.
+var DomainFiles = Collection[DomainFile]{Kind: "domain-file", KeyOf: DomainFile.Key}

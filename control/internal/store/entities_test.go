@@ -94,7 +94,8 @@ func TestStoredFieldsKeepTheirNames(t *testing.T) {
 	for stored, names := range map[reflect.Type]string{
 		reflect.TypeFor[store.Secrets]():     "CodeKey SigningSeed CACert CAKey",
 		reflect.TypeFor[store.PoP]():         "Name SecretHash CreatedAt LastSeen Seq",
-		reflect.TypeFor[store.Domain]():      "Name Origin RootURL NotFoundURL CreatedAt AliasOf Teams",
+		reflect.TypeFor[store.Domain]():      "Name Origin RootURL NotFoundURL CreatedAt AliasOf Teams RootStatus NotFoundStatus BrandName BrandColor",
+		reflect.TypeFor[store.DomainFile]():  "Domain Name MediaType Data UpdatedAt",
 		reflect.TypeFor[store.Certificate](): "Name Own Directory Chain Key",
 		reflect.TypeFor[store.Profile]():     "ID Name Role CreateRate Suspended CreatedAt Teams Groups FormerNames SuspendedAt Removed",
 		reflect.TypeFor[store.Key]():         "ID Account Name SecretHash CreatedAt RevokedAt MadeBy Scopes ExpiresAt",

@@ -84,6 +84,7 @@ func typeOf(change *wire.Event) string {
 // row only while that is still as this change left it.
 func (s *Service) describe(change *wire.Event, row *link.Link) *Event {
 	r := change.Link
+	r.Unwrap()
 	e := &Event{Type: typeOf(change), Data: Link{
 		Version: r.Version, Superseded: row.Version != r.Version || row.Destination == "",
 		ShortCode: row.Code, ShortURL: s.config.ShortURL(row), Owner: s.config.Profile(row.Owner).Name, CreatedAt: row.CreatedAt, State: stateOf(r),

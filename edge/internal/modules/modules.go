@@ -21,6 +21,7 @@ import (
 
 	"github.com/edgehop/edgehop/shared/health"
 	"github.com/edgehop/edgehop/shared/sandbox"
+	"github.com/edgehop/edgehop/shared/scheme"
 	"github.com/edgehop/edgehop/shared/wire"
 	"github.com/edgehop/edgehop/wasm/abi"
 )
@@ -35,6 +36,7 @@ const (
 // Switch runs the chosen module. It is safe for concurrent use, but Use is for one goroutine.
 type Switch struct {
 	builtIn  *sandbox.Sandbox
+	schemes  func() scheme.Set
 	pop, dir string
 	log      *slog.Logger
 	failures prometheus.Counter
@@ -53,9 +55,10 @@ type uploaded struct {
 	failure atomic.Pointer[string]
 }
 
-// New returns a switch that is set to the built-in module. dir is for compiled code.
-func New(builtIn *sandbox.Sandbox, pop, dir string, log *slog.Logger, registry prometheus.Registerer) *Switch {
-	s := &Switch{builtIn: builtIn, pop: pop, dir: dir, log: log, failures: promauto.With(registry).NewCounter(prometheus.CounterOpts{
+// New returns a switch that is set to the built-in module. schemes gives the app schemes
+// that an upload may redirect to. dir is for compiled code.
+func New(builtIn *sandbox.Sandbox, schemes func() scheme.Set, pop, dir string, log *slog.Logger, registry prometheus.Registerer) *Switch {
+	s := &Switch{builtIn: builtIn, schemes: schemes, pop: pop, dir: dir, log: log, failures: promauto.With(registry).NewCounter(prometheus.CounterOpts{
 		Name: "edgehop_pop_uploaded_module_failures_total", Help: "Visits that the built-in module answered because the uploaded one failed.",
 	})}
 	health.BoolGauge(registry, "edgehop_pop_uploaded_module_set_aside", "1 while the uploaded module is not used, having failed repeatedly.",
@@ -75,6 +78,11 @@ func (s *Switch) Decide(request *abi.Request, decision *abi.Decision) error {
 	if s.Uploaded() && request.Active() && s.tryUploaded(request, decision) {
 		return nil
 	}
+	return s.builtIn.Decide(request, decision)
+}
+
+// DecideBuiltIn asks the built-in module, whichever is chosen.
+func (s *Switch) DecideBuiltIn(request *abi.Request, decision *abi.Decision) error {
 	return s.builtIn.Decide(request, decision)
 }
 
@@ -125,7 +133,9 @@ func (s *Switch) Use(path string) error {
 		return nil
 	}
 	next := &uploaded{hash: sha256.Sum256(mine.Wasm), push: mine.Push, failureLimit: rate.NewLimiter(rate.Every(failureDecay), maxFailures-1)}
-	next.Sandbox, err = sandbox.Open(context.Background(), mine.Wasm, sandbox.Options{CacheDir: filepath.Join(s.dir, next.hash.String()), Deadline: deadline})
+	next.Sandbox, err = sandbox.Open(context.Background(), mine.Wasm, sandbox.Options{
+		CacheDir: filepath.Join(s.dir, next.hash.String()), Deadline: deadline, Schemes: s.schemes,
+	})
 	if err != nil {
 		return err
 	}

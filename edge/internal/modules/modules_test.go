@@ -36,7 +36,7 @@ func start(t *testing.T) pop {
 	t.Helper()
 	own, err := sandbox.Open(t.Context(), sandboxtest.Guest(builtIn, sandboxtest.None), sandbox.Options{})
 	testkit.OK(t, err)
-	s := modules.New(own, "lis", t.TempDir(), slog.New(slog.DiscardHandler), prometheus.NewRegistry())
+	s := modules.New(own, nil, "lis", t.TempDir(), slog.New(slog.DiscardHandler), prometheus.NewRegistry())
 	t.Cleanup(func() {
 		testkit.OK(t, s.Close())
 		testkit.OK(t, own.Close(context.WithoutCancel(t.Context())))

@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/edgehop/edgehop/shared/poplink"
+	"github.com/edgehop/edgehop/shared/scheme"
 	"github.com/edgehop/edgehop/wasm/abi"
+	"github.com/edgehop/edgehop/wasm/placeholder"
 )
 
 // domainsWait is how long a visit waits for a list of domains that is on its way.
@@ -29,7 +32,7 @@ func (r *Resolver) onDomain(v *Visit, a *Answer, mayAsk bool) bool {
 		r.findDomain(v, a)
 		r.resolve(v, a, mayAsk)
 	}
-	if a.Status == http.StatusNotFound && !v.Posted && !r.useDomainRedirect(v, a, mayAsk) {
+	if a.Status == http.StatusNotFound && !v.Sends && !r.useDomainRedirect(v, a, mayAsk) {
 		return false
 	}
 	if len(a.Location) > 0 && !a.Preview && loops(v, a) {
@@ -40,17 +43,26 @@ func (r *Resolver) onDomain(v *Visit, a *Answer, mayAsk bool) bool {
 
 // useDomainRedirect puts the domain's own redirect, if it has one, in place of a 404. It reports whether it could tell.
 func (r *Resolver) useDomainRedirect(v *Visit, a *Answer, mayAsk bool) bool {
-	destination := a.domain.NotFound
+	redirect := &a.domain.NotFound
 	if len(v.Path) == 0 {
-		destination = a.domain.Root
+		redirect = &a.domain.Root
 	} else if poplink.Reserved(v.Path) {
 		return true
 	}
-	if len(destination) > 0 {
-		a.Decision = abi.Decision{Status: http.StatusFound, Location: append(a.Location[:0], destination...)}
-		a.DomainRedirect = true
+	if len(redirect.Destination) == 0 {
+		return true
 	}
-	return r.checkBlocklist(a, a.Location, mayAsk)
+	location := append(a.Location[:0], redirect.Destination...)
+	if redirect.Template {
+		var err error
+		location, err = placeholder.Fill(location[:0], redirect.Destination, slices.Concat(v.RawPath, v.PreviewMark), abi.MaxLocation)
+		if err != nil {
+			return true // and it stays a 404
+		}
+	}
+	a.Decision = abi.Decision{Status: redirect.Status, Location: location}
+	a.DomainRedirect = true
+	return r.checkDestination(a, a.Location, mayAsk)
 }
 
 func (r *Resolver) findDomain(v *Visit, a *Answer) {
@@ -85,13 +97,16 @@ func loops(v *Visit, a *Answer) bool {
 		return false // as for nearly every redirect, with no allocation
 	}
 	next, err := url.Parse(string(a.Location))
-	if err != nil || !bytes.EqualFold(bareHost([]byte(next.Host)), visited) {
+	if err != nil || !scheme.IsWeb(a.Location) || !bytes.EqualFold(bareHost([]byte(next.Host)), visited) {
 		return false
 	}
 	path := strings.TrimPrefix(next.Path, "/")
 	code := string(poplink.CodeOf(a.Key))
 	if !a.DomainRedirect && a.record.Flags&(poplink.ForwardsPath|poplink.HasRules) == poplink.ForwardsPath && strings.HasPrefix(path, code+"/") {
 		return true // with a longer path each time round
+	}
+	if a.DomainRedirect && len(v.Path) > 0 && a.domain.NotFound.Template && strings.Contains(path, string(v.Path)) {
+		return true // the same, with the unknown path in it
 	}
 	return path == string(v.Path) && next.RawQuery == string(v.Query) && len(v.PreviewMark) == 0
 }

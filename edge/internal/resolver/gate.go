@@ -25,16 +25,28 @@ const (
 	LimitGate
 )
 
+// KeepsMethod reports whether a redirect has the request sent again as it was, with its method and its body.
+func KeepsMethod(status uint16) bool {
+	return status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect
+}
+
+// HasPassword reports whether the link that a redirect is for has one.
+func (a *Answer) HasPassword() bool { return a.record.Flags&poplink.Password != 0 }
+
 // passGate asks the control plane about a guarded link. It reports whether a.record is
 // now one for the module to decide on; if not, a has its answer.
 func (r *Resolver) passGate(v *Visit, a *Answer) bool {
-	a.Asked = true
-	question := &wire.Admit{Key: string(a.Key), Claim: v.Posted, Unconfirmed: !v.Posted}
 	hasPassword := a.record.Flags&poplink.Password != 0
+	if v.Sends && !v.Posted && (hasPassword || !KeepsMethod(a.record.Status)) {
+		a.Status = http.StatusMethodNotAllowed // before it can use up a visit
+		return false
+	}
+	a.Asked = true
+	question := &wire.Admit{Key: string(a.Key), Claim: v.Sends, Unconfirmed: !v.Sends, Level: wire.OwnLevel}
 	if hasPassword && v.Posted {
 		return r.tryPassword(v, a, question)
 	}
-	if !hasPassword && !v.Posted {
+	if !hasPassword && !v.Sends {
 		// Any request can claim to be a bot, so the destination is revealed only by using up a visit.
 		question.Claim = !v.Automatic && !a.Preview && v.Visitor.Profile().Traits&abi.Bot == 0
 	}
@@ -82,6 +94,7 @@ func (r *Resolver) useAdmitReply(a *Answer, answer *poplink.Record) bool {
 		a.Status = http.StatusServiceUnavailable // edited meanwhile: neither answer can be given
 		return false
 	}
+	a.record.Unwrap()
 	if !a.record.Guarded(time.Now().UnixMilli()) {
 		return true
 	}

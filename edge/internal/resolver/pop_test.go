@@ -100,6 +100,8 @@ func (p *pop) Decide(request *abi.Request, decision *abi.Decision) error {
 	return p.module(request, decision)
 }
 
+func (p *pop) DecideBuiltIn(r *abi.Request, d *abi.Decision) error { return p.Decide(r, d) }
+
 func (*pop) Uploaded() bool { return false }
 
 func (p *pop) Admit(q *wire.Admit) (*wire.AdmitReply, error) { return p.admit(q) }

@@ -25,6 +25,7 @@ import (
 // Module decides redirects.
 type Module interface {
 	Decide(*abi.Request, *abi.Decision) error
+	DecideBuiltIn(*abi.Request, *abi.Decision) error
 	// Uploaded reports whether it is an operator's upload, which is given every visitor's profile.
 	Uploaded() bool
 }
@@ -57,7 +58,8 @@ type Visit struct {
 	Visitor interface{ Profile() visitor.Profile }
 	// Automatic says that no person is opening the link: this is a HEAD or a prefetch.
 	Automatic bool
-	// Posted says that a gate's form was sent.
+	// Sends says that the method is neither GET nor HEAD, and Posted that the request may be a gate's form.
+	Sends    bool
 	Posted   bool
 	Password []byte
 }
@@ -88,6 +90,8 @@ type Answer struct {
 	keyBuffer []byte
 	// forwardedPath is the part of the path that the link forwards.
 	forwardedPath []byte
+	// filled is the destination that an uploaded module was given for a template.
+	filled []byte
 	// newerDomains is the digest of the control plane's domains, if they are not the table's.
 	newerDomains *uint64
 	record       poplink.Record
@@ -153,6 +157,7 @@ func (r *Resolver) resolve(v *Visit, a *Answer, mayAsk bool) bool {
 		}
 		now = time.Now() // the link may have expired meanwhile
 	}
+	a.record.Unwrap()
 	a.forwardedPath = nil
 	if a.record.Flags&poplink.ForwardsPath != 0 {
 		a.forwardedPath = pathAfterCode(v, poplink.CodeOf(a.Key))
@@ -170,7 +175,7 @@ func (r *Resolver) resolve(v *Visit, a *Answer, mayAsk bool) bool {
 	}
 	r.decide(v, a, now.UnixMilli())
 	// An uploaded module must not bring back a blocked link by sending it elsewhere.
-	if !r.checkBlocklist(a, a.Location, mayAsk) || r.config.Module.Uploaded() && !r.checkBlocklist(a, a.originalDestination(), mayAsk) {
+	if !r.checkDestination(a, a.Location, mayAsk) || r.config.Module.Uploaded() && !r.checkDestination(a, a.destinationBeforeUpload(), mayAsk) {
 		return false
 	}
 	if a.Admitted {
@@ -188,6 +193,14 @@ func (a *Answer) Chosen() []byte {
 		return nil
 	}
 	return a.originalDestination()
+}
+
+// Card returns what preview bots get in place of a link's redirect. It is empty if the link has none, or has expired.
+func (a *Answer) Card() []byte {
+	if len(a.record.Card) == 0 || !a.request.Active() {
+		return nil
+	}
+	return a.record.Card
 }
 
 // originalDestination is the link's destination, or that of the rule that matched, before the module changed it.
@@ -220,40 +233,18 @@ func (r *Resolver) decide(v *Visit, a *Answer, now int64) {
 	if len(a.forwardedPath) > 0 {
 		q.Path = append(appendEscaped(q.Path, a.forwardedPath), v.PreviewMark...)
 	}
-	if a.record.Flags&poplink.HasRules != 0 || r.config.Module.Uploaded() {
+	uploaded := r.config.Module.Uploaded()
+	if a.record.Flags&poplink.HasRules != 0 || uploaded {
 		p := v.Visitor.Profile()
 		q.Traits = p.Traits
 		q.Country = append(q.Country, p.Country...)
 		q.Language = append(q.Language, p.Language...)
 	}
-	if err := r.config.Module.Decide(&a.request, &a.Decision); err != nil {
+	if err := r.callModule(a, uploaded); err != nil {
 		r.moduleErrors.Inc()
 		r.logLimit.Do(func() { r.config.Log.Error("the module failed", "error", err) })
 		a.refuse(http.StatusServiceUnavailable)
 	}
-}
-
-// checkBlocklist refuses a redirect, if there is one, to a blocked destination. It returns
-// false if only the control plane can tell, and mayAsk is false.
-func (r *Resolver) checkBlocklist(a *Answer, destination []byte, mayAsk bool) bool {
-	if len(a.Location) == 0 {
-		return true
-	}
-	blocked, known := r.config.Guard.Check(destination)
-	if !known {
-		if !mayAsk {
-			return false
-		}
-		var err error
-		a.Asked = true
-		if blocked, err = r.config.Guard.Ask(destination); err != nil {
-			a.refuse(http.StatusServiceUnavailable)
-		}
-	}
-	if blocked {
-		a.refuse(http.StatusGone)
-	}
-	return true
 }
 
 // reset forgets the last visit's answer.

@@ -31,7 +31,7 @@ func TestOnlySoManyChallengesWaitForTheControlPlane(t *testing.T) {
 		}
 		want := func(status int) {
 			var response fasthttp.Response
-			if h.serveChallenge(&response, []byte(wire.ChallengePath+openToken)); response.StatusCode() != status {
+			if h.serveChallenge(&response, nil, []byte(wire.ChallengePath+openToken)); response.StatusCode() != status {
 				t.Errorf("got %d, want %d", response.StatusCode(), status)
 			}
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/edgehop/edgehop/edge/internal/clicks"
+	"github.com/edgehop/edgehop/edge/internal/domains"
 	"github.com/edgehop/edgehop/edge/internal/express"
 	"github.com/edgehop/edgehop/edge/internal/resolver"
 	"github.com/edgehop/edgehop/edge/internal/visitor"
@@ -24,12 +25,10 @@ import (
 	"github.com/edgehop/edgehop/wasm/abi"
 )
 
-// robots lets crawlers follow links, so that a destination gets the credit for them.
-const robots = "User-agent: *\nAllow: /\n"
-
 // Config holds what a handler depends on.
 type Config struct {
 	Resolver *resolver.Resolver
+	Domains  *domains.Set
 	Clicks   *clicks.Recorder
 	Limiter  *visitor.Limiter // nil for no limit
 	// ReportAbuse passes on a report of abuse, as often as ReportLimiter, which may be nil, allows.
@@ -52,7 +51,7 @@ type Config struct {
 // Handler adapts HTTP requests to the resolver.
 type Handler struct {
 	config     Config
-	pages      *pages
+	pages      *brandedPages
 	responses  *responses
 	scratch    sync.Pool
 	challenges atomic.Int32
@@ -76,8 +75,8 @@ type scratch struct {
 // NewHandler returns a handler.
 func NewHandler(c Config) *Handler {
 	return &Handler{
-		config: c, pages: newPages(), responses: newResponses(c.Metrics),
 		altSvc:     altSvc(c.HTTP3Port),
+		config: c, pages: newBrandedPages(), responses: newResponses(c.Metrics),
 		proxyWatch: &proxyWatch{log: cmp.Or(c.Log, slog.Default())},
 		scratch:    sync.Pool{New: func() any { return &scratch{profiler: c.Profiler} }},
 	}
@@ -96,17 +95,14 @@ func (h *Handler) Try(e *express.Exchange) bool {
 	s := h.scratch.Get().(*scratch)
 	defer h.scratch.Put(s)
 	v := h.begin(e, s)
-	reading := e.Request.Header.IsGet() || e.Request.Header.IsHead()
 	switch {
 	case !h.config.Limiter.Allow(v.Address, v.Time):
-		h.refuse(e.Response, http.StatusTooManyRequests, time.Second)
-	case v.Posted, reading && (string(v.Path) == reportPath || isChallenge(v.Path)):
+		h.refuse(e.Response, v.Host, http.StatusTooManyRequests, time.Second)
+	case v.Sends && e.Request.Header.IsConnect():
+		h.refuse(e.Response, v.Host, http.StatusMethodNotAllowed, 0)
+	case v.Sends, string(v.Path) == reportPath, isChallenge(v.Path):
 		return false
-	case !reading:
-		h.refuse(e.Response, http.StatusMethodNotAllowed, 0)
-	case string(v.Path) == "robots.txt":
-		e.Response.Header.SetContentType("text/plain; charset=utf-8")
-		e.Response.SetBodyString(robots)
+	case h.serveFile(e.Response, v.Host, v.Path):
 	case h.config.Resolver.ResolveAlone(v, &s.answer):
 		h.respond(e, s)
 	default:
@@ -119,11 +115,12 @@ func (h *Handler) Try(e *express.Exchange) bool {
 func (h *Handler) Answer(e *express.Exchange) {
 	s := h.scratch.Get().(*scratch)
 	defer h.scratch.Put(s)
-	if v := h.begin(e, s); string(v.Path) == reportPath {
+	switch v := h.begin(e, s); {
+	case string(v.Path) == reportPath && (v.Posted || !v.Sends):
 		h.serveReport(e, v)
-	} else if isChallenge(v.Path) && !v.Posted {
-		h.serveChallenge(e.Response, v.Path)
-	} else {
+	case isChallenge(v.Path) && !v.Sends:
+		h.serveChallenge(e.Response, v.Host, v.Path)
+	default:
 		if v.Posted {
 			v.Password = e.Request.PostArgs().Peek("password")
 		}
@@ -134,8 +131,14 @@ func (h *Handler) Answer(e *express.Exchange) {
 
 // serve answers a request that came through fasthttp's own server, not the event loops.
 func (h *Handler) serve(ctx *fasthttp.RequestCtx) {
+	status := http.StatusOK
 	if !express.WellFormed(&ctx.Request.Header) {
-		ctx.Error(http.StatusText(http.StatusBadRequest), http.StatusBadRequest)
+		status = http.StatusBadRequest
+	} else if body := ctx.RequestBodyStream(); body != nil {
+		status = readBody(&ctx.Request, body, int64(ctx.Request.Header.ContentLength()))
+	}
+	if status != http.StatusOK {
+		ctx.Error(http.StatusText(status), status)
 		ctx.SetConnectionClose()
 		return
 	}
@@ -153,7 +156,7 @@ func (h *Handler) begin(e *express.Exchange, s *scratch) *resolver.Visit {
 	h.adviseOnConnection(e)
 	h.readHeaders(e, s)
 	v := &s.visit
-	*v = resolver.Visit{Host: e.Request.Header.Host(), Time: e.Time, Address: s.click.Address, Visitor: s, Posted: e.Request.Header.IsPost()}
+	*v = resolver.Visit{Host: e.Request.Header.Host(), Time: e.Time, Address: s.click.Address, Visitor: s}
 	if target := e.Request.Header.RequestURI(); target[0] == '/' {
 		target, _, _ = bytes.Cut(target, []byte("#"))
 		v.RawPath, v.Query, _ = bytes.Cut(target, []byte("?"))
@@ -167,34 +170,38 @@ func (h *Handler) begin(e *express.Exchange, s *scratch) *resolver.Visit {
 	v.Query, s.click.QR = poplink.CutQRMark(v.Query, &s.unmarked)
 	if e.Request.Header.IsHead() {
 		v.Method = abi.Head
+	} else if !e.Request.Header.IsGet() {
+		v.Sends = true
+		v.Posted = e.Request.Header.IsPost() && fitsForm(e.Request)
 	}
 	v.Automatic = s.click.Automatic || v.Method == abi.Head
 	return v
 }
 
 func (h *Handler) respond(e *express.Exchange, s *scratch) {
+	v := &s.visit
 	a := &s.answer
-	if s.visit.Posted && !a.Admitted && a.Gate == resolver.NoGate && (len(a.Location) > 0 || a.Status == http.StatusNotFound) {
-		a.Status = http.StatusMethodNotAllowed
-		a.Location = a.Location[:0] // only a gate takes a POST
+	if v.Sends {
+		settleMethod(e.Request, v, a)
 	}
 	switch {
 	case a.Gate != resolver.NoGate:
-		h.pages.gate(e.Response, a)
+		h.pagesOf(v.Host).gate(e.Response, a)
 	case a.Status == http.StatusGone && a.State == abi.UsedUp, a.Status == http.StatusNotFound && a.State == abi.Scheduled:
-		h.pages.closed(e.Response, a.Status, a.State)
+		h.pagesOf(v.Host).closed(e.Response, a.Status, a.State)
 	case len(a.Location) == 0:
-		h.pages.refusal(e.Response, a.Status, a.RetryAfter)
+		h.pagesOf(v.Host).refusal(e.Response, a.Status, a.RetryAfter)
 	case a.DomainRedirect:
 		h.redirect(e, s)
 		return
-	case a.Preview && !s.visit.Posted:
+	case a.Preview && !v.Sends:
 		a.Status = http.StatusOK
-		h.pages.preview(e.Response, a)
+		h.pagesOf(v.Host).preview(e.Response, a)
+	case s.wantsCard():
+		h.record(s)
+		a.Status = http.StatusOK
+		h.pagesOf(v.Host).card(e.Response, a)
 	default:
-		if s.visit.Posted {
-			a.Status = http.StatusSeeOther // a 307 would send the password on
-		}
 		h.record(s)
 		h.redirect(e, s)
 		return
@@ -203,8 +210,8 @@ func (h *Handler) respond(e *express.Exchange, s *scratch) {
 }
 
 // refuse is for a request that never reached the resolver.
-func (h *Handler) refuse(response *fasthttp.Response, status uint16, retryAfter time.Duration) {
-	h.pages.refusal(response, status, retryAfter)
+func (h *Handler) refuse(response *fasthttp.Response, host []byte, status uint16, retryAfter time.Duration) {
+	h.pagesOf(host).refusal(response, status, retryAfter)
 	h.finish(&response.Header, status, false)
 }
 

@@ -1,11 +1,8 @@
 package server
 
 import (
-	"errors"
-	"io"
 	"net/http"
 	"net/netip"
-	"os"
 	"strconv"
 	"sync"
 	"time"
@@ -55,7 +52,7 @@ type message struct {
 func (a *adapter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	m := a.messages.Get().(*message)
 	defer a.messages.Put(m)
-	if status := m.read(w, r); status != http.StatusOK {
+	if status := m.read(r); status != http.StatusOK {
 		http.Error(w, http.StatusText(status), status)
 		return
 	}
@@ -71,7 +68,7 @@ func (a *adapter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // read takes the target as it was sent, not net/http's decoded one.
-func (m *message) read(w http.ResponseWriter, r *http.Request) (status int) {
+func (m *message) read(r *http.Request) (status int) {
 	m.request.Reset()
 	m.response.Reset()
 	m.response.Header.SetNoDefaultContentType(true)
@@ -91,21 +88,10 @@ func (m *message) read(w http.ResponseWriter, r *http.Request) (status int) {
 		return http.StatusBadRequest
 	case size > maxHeaders: // net/http allows a little more than it is told
 		return http.StatusRequestHeaderFieldsTooLarge
-	case r.ContentLength > maxBody:
-		return http.StatusRequestEntityTooLarge
 	case r.ContentLength == 0:
 		return http.StatusOK
-	}
-	_, err := io.Copy(m.request.BodyWriter(), http.MaxBytesReader(w, r.Body, maxBody))
-	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
-	case tooLarge:
-		return http.StatusRequestEntityTooLarge
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return http.StatusRequestTimeout
-	case err != nil:
-		return http.StatusBadRequest
 	default:
-		return http.StatusOK
+		return readBody(&m.request, r.Body, r.ContentLength)
 	}
 }
 

@@ -22,7 +22,7 @@ func newResponses(registry prometheus.Registerer) *responses {
 	for _, status := range []int{
 		http.StatusOK, http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect,
 		http.StatusForbidden, http.StatusRequestURITooLong, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusGone, http.StatusTooManyRequests,
-		http.StatusUnavailableForLegalReasons, http.StatusServiceUnavailable, http.StatusLoopDetected,
+		http.StatusUnavailableForLegalReasons, http.StatusServiceUnavailable, http.StatusLoopDetected, http.StatusRequestEntityTooLarge,
 	} {
 		r.hits[status] = vector.WithLabelValues(strconv.Itoa(status), "hit")
 		r.misses[status] = vector.WithLabelValues(strconv.Itoa(status), "miss")

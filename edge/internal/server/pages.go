@@ -13,9 +13,11 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/edgehop/edgehop/edge/internal/domains"
 	"github.com/edgehop/edgehop/edge/internal/resolver"
 	"github.com/edgehop/edgehop/shared/blocklist"
 	"github.com/edgehop/edgehop/shared/poplink"
+	"github.com/edgehop/edgehop/shared/scheme"
 	"github.com/edgehop/edgehop/wasm/abi"
 )
 
@@ -25,9 +27,10 @@ const unavailableFor = 5 * time.Second
 //go:embed pages.html
 var pageTemplates string
 
-// pages are what a visitor sees in place of a redirect.
+// pages are what a visitor to one brand's domains sees in place of a redirect.
 type pages struct {
 	templates *template.Template
+	brand     domains.Brand
 	// refusals repeat nothing from the request, so each is rendered once.
 	refusals map[uint16][]byte
 	// closedFor has the refusals that say more than their status does.
@@ -40,13 +43,14 @@ type notice struct {
 	Retry                bool
 }
 
-func newPages() *pages {
-	p := &pages{templates: template.Must(template.New("").Parse(pageTemplates)), refusals: map[uint16][]byte{}}
+func newPages(templates *template.Template, brand domains.Brand) *pages {
+	p := &pages{templates: templates, brand: brand, refusals: map[uint16][]byte{}}
 	for status, n := range map[uint16]notice{
 		http.StatusNotFound:                   {Title: "There is no link here", Advice: "Check the address for a typo. Capital letters can matter."},
 		http.StatusGone:                       {Title: "This link has ended", Advice: "It expired, was removed, or leads to a site that is blocked."},
 		http.StatusUnavailableForLegalReasons: {Title: "This link was taken down", Advice: "It is unavailable for legal reasons."},
 		http.StatusMethodNotAllowed:           {Title: "Short links can only be opened", Advice: "This address answers GET and HEAD requests."},
+		http.StatusRequestEntityTooLarge:      {Title: "That is too much to send", Advice: "This address takes only a small form."},
 		http.StatusRequestURITooLong:          {Title: "That address is too long", Advice: "It cannot be passed on to where this link leads."},
 		http.StatusLoopDetected:               {Title: "This link leads back to itself", Advice: "Ask whoever shared it for another."},
 		http.StatusTooManyRequests:            {Title: "Too many requests", Advice: "Your network has sent a lot of them just now. Wait a moment.", Retry: true},
@@ -74,8 +78,14 @@ func (p *pages) renderOnce(n notice) []byte {
 	return html.Bytes()
 }
 
-func render[Page notice | previewPage | reportForm | gatePage](p *pages, w io.Writer, name string, page Page) {
-	if err := p.templates.ExecuteTemplate(w, name, page); err != nil {
+// framed is the data of a template: a page, and what surrounds it.
+type framed[Page notice | previewPage | reportForm | gatePage | cardPage] struct {
+	Brand domains.Brand
+	Page  Page
+}
+
+func render[Page notice | previewPage | reportForm | gatePage | cardPage](p *pages, w io.Writer, name string, page Page) {
+	if err := p.templates.ExecuteTemplate(w, name, framed[Page]{p.brand, page}); err != nil {
 		panic(err) // the templates fit their types, and w is memory
 	}
 }
@@ -84,7 +94,7 @@ func beginPage(response *fasthttp.Response, status int) io.Writer {
 	response.SetStatusCode(status)
 	response.Header.SetContentType("text/html; charset=utf-8")
 	response.Header.Set("Cache-Control", "no-store")
-	response.Header.Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'")
+	response.Header.Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'")
 	return response.BodyWriter()
 }
 
@@ -113,18 +123,28 @@ func (p *pages) closed(response *fasthttp.Response, status uint16, state abi.Sta
 }
 
 type previewPage struct {
-	Code, Destination string
+	Code        string
+	Destination template.URL
+	// Scheme is that of an app link, which need have no host.
+	Scheme string
 	// HostLabels are apart so that a narrow screen breaks the host at a dot.
 	HostLabels []string
 }
 
 // preview names the host as a browser would find it, however the destination spells it.
 func (p *pages) preview(response *fasthttp.Response, a *resolver.Answer) {
-	page := previewPage{Code: string(poplink.CodeOf(a.Key)), Destination: string(a.Location)}
-	if entry, err := blocklist.NewEntry(page.Destination); err == nil {
+	page := previewPage{Code: string(poplink.CodeOf(a.Key)), Destination: checkedURL(a)}
+	if scheme.IsApp(a.Location) {
+		page.Scheme = scheme.Of(a.Location)
+	} else if entry, err := blocklist.NewEntry(string(a.Location)); err == nil {
 		page.HostLabels = strings.Split(entry.Host, ".")
 	}
 	render(p, beginPage(response, http.StatusOK), "preview", page)
+}
+
+// checkedURL lets a page link to a destination whose scheme the template package does not know.
+func checkedURL(a *resolver.Answer) template.URL {
+	return template.URL(a.Location) //nolint:gosec // the resolver gives no Location with a scheme that runs code
 }
 
 type gatePage struct {

@@ -32,7 +32,7 @@ func (h *Handler) serveReport(e *express.Exchange, v *resolver.Visit) {
 		return strings.TrimSpace(strings.ToValidUTF8(string(args.Peek(name)), "\ufffd"))
 	}
 	if !e.Request.Header.IsPost() {
-		render(h.pages, beginPage(e.Response, http.StatusOK), "report", reportForm{Link: field(e.Request.URI().QueryArgs(), "link")})
+		render(h.pagesOf(v.Host), beginPage(e.Response, http.StatusOK), "report", reportForm{Link: field(e.Request.URI().QueryArgs(), "link")})
 		return
 	}
 	args := e.Request.PostArgs()
@@ -40,10 +40,10 @@ func (h *Handler) serveReport(e *express.Exchange, v *resolver.Visit) {
 	var status int
 	status, form.Problem = h.submit(e.Response, v, form)
 	if form.Problem != "" {
-		render(h.pages, beginPage(e.Response, status), "report", form)
+		render(h.pagesOf(v.Host), beginPage(e.Response, status), "report", form)
 		return
 	}
-	render(h.pages, beginPage(e.Response, status), "notice",
+	render(h.pagesOf(v.Host), beginPage(e.Response, status), "notice",
 		notice{Label: "Report sent", Title: "Thank you", Advice: "Whoever runs this service can now review the link."})
 }
 

@@ -37,6 +37,7 @@ func newServer(h *Handler, log *slog.Logger, connections int) *fasthttp.Server {
 		ErrorHandler:                 refuse,
 		Logger:                       logger{log},
 		ReadBufferSize:               maxHeaders,
+		StreamRequestBody:            true,
 		MaxRequestBodySize:           maxBody,
 		Concurrency:                  connections,
 		ReadTimeout:                  readTimeout,
@@ -128,8 +129,6 @@ func refuse(ctx *fasthttp.RequestCtx, err error) {
 	status := http.StatusBadRequest
 	if _, ok := errors.AsType[*fasthttp.ErrSmallBuffer](err); ok {
 		status = http.StatusRequestHeaderFieldsTooLarge
-	} else if errors.Is(err, fasthttp.ErrBodyTooLarge) {
-		status = http.StatusRequestEntityTooLarge
 	} else if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() {
 		status = http.StatusRequestTimeout
 	}

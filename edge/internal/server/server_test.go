@@ -41,6 +41,8 @@ func (world) Decide(r *abi.Request, d *abi.Decision) error {
 	return nil
 }
 
+func (w world) DecideBuiltIn(r *abi.Request, d *abi.Decision) error { return w.Decide(r, d) }
+
 func (world) Uploaded() bool { return false }
 
 // Admit knows one password.
@@ -65,7 +67,7 @@ func (world) Miss(key string) (*wire.MissReply, error) {
 func (world) Check([]byte) (blocked, known bool) { return false, true }
 func (world) Ask([]byte) (bool, error)           { return false, errors.ErrUnsupported }
 
-func newTestHandler(t *testing.T) *Handler {
+func newTestHandler(t testing.TB) *Handler {
 	t.Helper()
 	log, metrics := slog.New(slog.DiscardHandler), prometheus.NewRegistry()
 	links, err := replica.Open(t.TempDir(), replica.DefaultLimits(), log)
@@ -76,6 +78,7 @@ func newTestHandler(t *testing.T) *Handler {
 	}
 	for _, record := range []*poplink.Record{
 		{Key: "locked", Flags: poplink.Password},
+		{Key: "hook", Destination: []byte(site), Status: http.StatusPermanentRedirect},
 		{Key: "docs", Flags: poplink.ForwardsPath, Destination: []byte(site), Behaviour: (&abi.Behaviour{ForwardPath: true}).Bytes()},
 	} {
 		testkit.OK(t, links.Apply(1, [][]byte{wire.Encode(&wire.Event{Link: record})}))
@@ -83,8 +86,10 @@ func newTestHandler(t *testing.T) *Handler {
 	links.Trust()
 	waiting, err := spool.Open(t.TempDir(), 1<<20)
 	testkit.OK(t, err)
+	hosts := domainstest.Default()
 	return NewHandler(Config{
-		Resolver:    resolver.New(resolver.Config{Domains: domainstest.Default(), Replica: links, Origin: world{}, Module: world{}, Guard: world{}, Log: log, Metrics: metrics}),
+		Domains:     hosts,
+		Resolver:    resolver.New(resolver.Config{Domains: hosts, Replica: links, Origin: world{}, Module: world{}, Guard: world{}, Log: log, Metrics: metrics}),
 		Clicks:      clicks.New(clicks.Config{Spool: waiting, Log: log, Metrics: metrics}),
 		ReportAbuse: func(*wire.AbuseReport) wire.Verdict { return wire.Found }, ChallengeProof: prove, Metrics: metrics,
 	})
@@ -132,6 +137,7 @@ type exchange struct {
 
 func exchanges() []exchange {
 	const form = "link=a&reason=spam"
+	payload := strings.Repeat("p", 10*maxBody)
 	return []exchange{
 		{request: get("/a"), want: toA},
 		{request: get("/a?x=/y#z"), want: toA},
@@ -151,6 +157,10 @@ func exchanges() []exchange {
 		{request: "HEAD /nothing HTTP/1.1\r\nhost: go.example\r\n\r\n", want: "404"},
 		{request: "DELETE /a HTTP/1.1\r\nHost: go.example\r\n\r\n", want: "405"},
 		{request: "POST" + get("/-/report", "Content-Type: application/x-www-form-urlencoded", fmt.Sprint("Content-Length: ", len(form)))[3:] + form, want: "200"},
+		{request: "DELETE" + get("/hook")[3:], want: "308 " + site},
+		{request: "POST" + get("/hook", fmt.Sprint("Content-Length: ", len(payload)))[3:] + payload, want: "308 " + site},
+		{request: "PUT" + get("/hook", "Transfer-Encoding: chunked")[3:] + fmt.Sprintf("%x\r\n%s\r\n0\r\n\r\n", len(payload), payload), want: "308 " + site},
+		{request: "POST" + get("/a", fmt.Sprint("Content-Length: ", len(payload)))[3:] + payload, want: "413"},
 		{request: get("/a", "connection: close"), want: toA, closes: true},
 		{request: get("/cold2", "Connection: close"), want: "302 " + site + "cold2", closes: true},
 		{request: "GET /a HTTP/1.0\r\n\r\n", want: toA, closes: true},

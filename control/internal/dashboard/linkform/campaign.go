@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/edgehop/edgehop/shared/plaintext"
+	"github.com/edgehop/edgehop/shared/scheme"
 )
 
 // A campaign is not stored apart: it is the UTM parameters of the link's destination. The form
-// carries them over to a new destination, and copies them to the destinations of rules.
+// carries them over to a new destination, and copies them to the fallback and the destinations of rules.
 
 // campaignFields are named as the parameters are.
 var campaignFields = [...]string{"utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content"}
@@ -66,9 +67,12 @@ func (c campaign) putIn(address string) string {
 	return base + fragment
 }
 
-// spreadTo gives the campaign to a rule's destination. A value that is not the former campaign's is
+// spreadTo gives the campaign to a rule's destination, or to the fallback. A value that is not the former campaign's is
 // the destination's own, as the utm_content of one side of a split is, and stays.
 func (c campaign) spreadTo(address string, former campaign) string {
+	if scheme.IsApp(withScheme(address)) { // "tel:" takes no parameters
+		return address
+	}
 	own := campaignIn(address)
 	for i := range own {
 		if own[i] == "" || own[i] == former[i] {
@@ -138,11 +142,14 @@ func (f *Form) settleCampaign(shown *Form) {
 	f.Set("url", settled.putIn(f.Text("url")))
 }
 
-// spreadCampaign gives the campaign to the rules' new destinations, and to all of them once it has changed.
+// spreadCampaign gives the campaign to a new fallback and the rules' new destinations, and to all of them once it has changed.
 func (f *Form) spreadCampaign(shown *Form) {
 	c := f.campaign()
 	former := shown.campaign()
 	everywhere := c != former || f.Checked(spreadField)
+	if everywhere || pageOf(f.Text("fallback")) != pageOf(shown.Text("fallback")) {
+		f.Set("fallback", c.spreadTo(f.Text("fallback"), former))
+	}
 	pagesByConditions := map[string][]string{}
 	for _, r := range shown.Rules {
 		conditions := r.conditions(f.Zone)

@@ -56,6 +56,10 @@ func (f *Form) settings(old link.Settings) (link.Settings, error) {
 	s.Fallback = typed.meaning("fallback")
 	s.ForwardQuery = typed.Checked("forward-query")
 	s.ForwardPath = typed.Checked("forward-path")
+	s.Template = typed.Checked("template")
+	s.CardTitle = typed.meaning("card-title")
+	s.CardDescription = typed.meaning("card-description")
+	s.CardImage = typed.meaning("card-image")
 	if typed.meaning("title") != shown.meaning("title") {
 		s.Title = typed.Text("title")
 	}

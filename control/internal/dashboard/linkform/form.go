@@ -44,12 +44,15 @@ func showing(s link.Settings, zone *time.Location) *Form {
 	f.Set("title", s.Title)
 	f.Set("tags", JoinTags(s.Tags))
 	f.Set("fallback", s.Fallback)
+	f.Set("card-title", s.CardTitle)
+	f.Set("card-description", s.CardDescription)
+	f.Set("card-image", s.CardImage)
 	for name, n := range map[string]int{"status": s.RedirectStatus, "visits": s.MaxVisits, "cache": s.CacheSeconds} {
 		if n != 0 {
 			f.Set(name, strconv.Itoa(n))
 		}
 	}
-	for name, on := range map[string]bool{"forward-query": s.ForwardQuery, "forward-path": s.ForwardPath} {
+	for name, on := range map[string]bool{"forward-query": s.ForwardQuery, "forward-path": s.ForwardPath, "template": s.Template} {
 		if on {
 			f.Set(name, "on")
 		}
@@ -98,6 +101,7 @@ func (f *Form) InputOf(err error) string {
 	return map[string]string{
 		"longUrl": "url", "customAlias": "alias", "title": "title", "tags": "tags", "redirectStatus": "status",
 		"expiresAt": "expires", "startsAt": "starts", "fallbackUrl": "fallback", "forwardPath": "forward-path",
+		"cardTitle": "card-title", "cardDescription": "card-description", "cardImage": "card-image",
 		"cacheSeconds": "cache", "maxVisits": "visits", "password": "password",
 	}[field]
 }
@@ -109,7 +113,7 @@ func (f *Form) meaning(name string) string {
 	switch name {
 	case "url":
 		return pageOf(text)
-	case "fallback":
+	case "fallback", "card-image":
 		return withScheme(text)
 	case "tags":
 		return JoinTags(SplitTags(text))

@@ -141,3 +141,18 @@ func FuzzTagsSurviveTheirField(f *testing.F) {
 		testkit.Alike(t, linkform.SplitTags(linkform.JoinTags(tags)), tags)
 	})
 }
+
+func TestTheCampaignReachesTheFallbackButNoTelephoneNumber(t *testing.T) {
+	const start = "url=e.example&expires=2030-01-01T00:00&utm_source=mail&fallback="
+	testkit.Alike(t, *request(t, typed(start+"e.example/over")).Fallback, "https://e.example/over?utm_source=mail")
+	testkit.Alike(t, *request(t, typed(start+"tel:123")).Fallback, "tel:123")
+}
+
+func TestATemplateAndACardAreReadAsTyped(t *testing.T) {
+	r := request(t, typed("url=e.example/{1}&template=on&card-title=+Bugs&card-description=All&card-image=e.example/a.png"))
+	want := link.Patch{
+		Destination: new("https://e.example/{1}"), Template: new(true),
+		CardTitle: new("Bugs"), CardDescription: new("All"), CardImage: new("https://e.example/a.png"),
+	}
+	testkit.Equal(t, r.Patch, want)
+}

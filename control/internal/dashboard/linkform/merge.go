@@ -33,6 +33,7 @@ const RulesLabel = "Rules"
 var mergedFields = []struct{ name, label string }{
 	{"url", "Destination"}, {"title", "Title"}, {"starts", "Start"}, {"expires", "Expiry"}, {"fallback", "After expiry"}, {"visits", "Visit limit"},
 	{"utm_source", "Campaign source"}, {"utm_medium", "Campaign medium"}, {"utm_campaign", "Campaign name"}, {"utm_term", "Campaign term"}, {"utm_content", "Campaign content"},
+	{"template", "Template"}, {"card-title", "Card title"}, {"card-description", "Card description"}, {"card-image", "Card image"},
 	{"forward-query", "Forward the query"}, {"forward-path", "Forward the path"}, {"status", "Status"}, {"cache", "Seconds kept by browsers"},
 }
 
@@ -115,7 +116,7 @@ func (f *Form) inWords(name string) string {
 			return f.Text(name)
 		}
 		return at.In(f.Zone).Format(dashboard.TimeLayout)
-	case "forward-query", "forward-path":
+	case "forward-query", "forward-path", "template":
 		if f.Checked(name) {
 			return "yes"
 		}

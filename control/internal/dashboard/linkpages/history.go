@@ -85,6 +85,7 @@ func describeState(state json.RawMessage, zone *time.Location) map[string]string
 		"longUrl": "Destination", "redirectStatus": "Status", "expiresAt": "Expiry", "startsAt": "Start", "takedownReason": "Reason",
 		"legal": "Legal grounds", "fallbackUrl": "After expiry", "forwardQuery": "Forward the query", "forwardPath": "Forward the path",
 		"cacheSeconds": "Seconds kept by browsers", "maxVisits": "Visit limit",
+		"cardTitle": "Card title", "cardDescription": "Card description", "cardImage": "Card image",
 	}
 	var fields map[string]json.RawMessage
 	_ = json.Unmarshal(state, &fields) // there are none before a link is made

@@ -18,6 +18,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/links/readable"
 	"github.com/edgehop/edgehop/control/internal/links/rules"
 	"github.com/edgehop/edgehop/shared/poplink"
+	"github.com/edgehop/edgehop/shared/scheme"
 )
 
 // qrSize is enough for print.
@@ -177,3 +178,6 @@ func (p *pages) find(c *dashboard.Call, ref links.Ref) (*shown, error) {
 	}
 	return show(e), nil
 }
+
+// HasWebPage reports whether the destination can be opened as it stands.
+func (l *shown) HasWebPage() bool { return scheme.IsWeb(l.Destination) && !l.Template }

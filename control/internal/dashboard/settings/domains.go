@@ -2,6 +2,7 @@ package settings
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -28,9 +29,11 @@ type domainsPage struct {
 
 type domainPage struct {
 	domain
-	Form dashboard.Form
 	// AllTeams are those that it can be kept to.
 	AllTeams []store.Profile
+	Files          []store.DomainFile
+	Form, FileForm dashboard.Form
+	Receipt        *dashboard.Receipt
 }
 
 type domain struct {
@@ -96,24 +99,48 @@ func (p *pages) addDomain(c *dashboard.Call, form dashboard.Form) error {
 
 // showDomain shows what is stored, unless the form has what was typed.
 func (p *pages) showDomain(c *dashboard.Call, form dashboard.Form) error {
+	return p.showDomainForms(c, form, dashboard.Form{})
+}
+
+func (p *pages) showDomainForms(c *dashboard.Call, form, fileForm dashboard.Form) error {
 	d, err := p.domainOf(c)
 	if err != nil {
 		return err
 	}
 	if form.Values == nil {
-		form.Values = dashboard.Editing(redirectsOf(d.Domain)).Values
+		form.Values = dashboard.Editing(fieldsOf(d.Domain)).Values
 	}
-	return p.domainView.Page(c, d.Host, domainPage{domain: d, Form: form, AllTeams: p.Accounts.Teams(c.Actor)})
+	return p.domainView.Page(c, d.Host, domainPage{
+		domain: d, AllTeams: p.Accounts.Teams(c.Actor), Files: p.Domains.Files(d.Domain), Form: form, FileForm: fileForm, Receipt: c.AskedReceipt(),
+	})
 }
 
-func redirectsOf(d domains.Domain) url.Values {
-	return url.Values{"root": {d.RootURL}, "notFound": {d.NotFoundURL}}
+func fieldsOf(d domains.Domain) url.Values {
+	return url.Values{
+		"root": {d.RootURL}, "rootStatus": {permanence(d.RootStatus)}, "notFound": {d.NotFoundURL}, "notFoundStatus": {permanence(d.NotFoundStatus)},
+		"brandName": {d.BrandName}, "brandColor": {d.BrandColor},
+	}
+}
+
+// permanence is the value of the box that makes a redirect a 301.
+func permanence(status int) string {
+	if status == http.StatusMovedPermanently {
+		return "on"
+	}
+	return ""
+}
+
+func statusIn(form dashboard.Form, name string) *int {
+	if form.Checked(name) {
+		return new(http.StatusMovedPermanently)
+	}
+	return new(http.StatusFound)
 }
 
 func (p *pages) editDomain(c *dashboard.Call, posted dashboard.Form) error {
 	form := posted
 	edited, err := p.Domains.Revise(c.Context(), c.Actor, c.R.PathValue("host"), func(current domains.Domain) (settings domains.Settings, err error) {
-		form, err = posted.Merge(redirectsOf(current))
+		form, err = posted.Merge(fieldsOf(current))
 		// One that stays as it is is not judged again, as it may have been blocked since.
 		if root := form.Get("root"); root != current.RootURL {
 			settings.RootURL = &root
@@ -121,13 +148,17 @@ func (p *pages) editDomain(c *dashboard.Call, posted dashboard.Form) error {
 		if notFound := form.Get("notFound"); notFound != current.NotFoundURL {
 			settings.NotFoundURL = &notFound
 		}
+		settings.RootStatus = statusIn(form, "rootStatus")
+		settings.NotFoundStatus = statusIn(form, "notFoundStatus")
+		settings.BrandName = new(form.Get("brandName"))
+		settings.BrandColor = new(form.Get("brandColor"))
 		return settings, err
 	})
 	if err != nil {
-		inputs := map[string]string{"rootUrl": "root", "notFoundUrl": "notFound"}
+		inputs := map[string]string{"rootUrl": "root", "notFoundUrl": "notFound", "brandName": "brandName", "brandColor": "brandColor"}
 		return c.ShowAgain(form, inputs[problem.FieldOf(err)], err, p.showDomain)
 	}
-	return c.RolledOut(domainsPath, fmt.Sprintf("Saved the redirects of %s.", edited.Host), edited.Asset)
+	return c.RolledOut(domainsPath, fmt.Sprintf("Saved the settings of %s.", edited.Host), edited.Asset)
 }
 
 func (p *pages) removeDomain(c *dashboard.Call) error {

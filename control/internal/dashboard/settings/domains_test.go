@@ -74,3 +74,11 @@ func TestEachDomainShowsTheCertificateThatCoversIt(t *testing.T) {
 		t.Errorf("renewed %q", s.authority.renewed)
 	}
 }
+
+func TestADomainsBrandAndStatusesAreSavedAndShownAgain(t *testing.T) {
+	s := start(t)
+	const path = domainsPath + "/sho.example"
+	s.admin.Post(path, form("brandColor", "teal")).Want(http.StatusUnprocessableEntity, errorAt("brandColor"))
+	s.admin.Post(path, form("brandName", markup, "brandColor", "0A7", "rootStatus", "on")).Follow().Want(http.StatusOK, "Saved the settings")
+	s.admin.Get(path).Want(http.StatusOK, escaped, `value="#00aa77"`, `name="rootStatus" checked`).Lacks(markup, `name="notFoundStatus" checked`)
+}

@@ -48,6 +48,7 @@ type pages struct {
 func Mount(site *dashboard.Site, c Config) {
 	area := site.Area(files, template.FuncMap{
 		"moduleName": modules.Name, "deploymentStamp": deploymentStamp, "canaryStamp": canaryStamp, "eventTypes": webhooks.Types,
+		"fileOptions": fileOptions, "fileStamp": fileStamp,
 	})
 	p := &pages{
 		Config: c, domainsView: dashboard.NewView[domainsPage](area, "domains"), domainView: dashboard.NewView[domainPage](area, "domain"),
@@ -61,6 +62,8 @@ func Mount(site *dashboard.Site, c Config) {
 	site.Handle("POST "+domainsPath+"/{host}/remove", dashboard.Admins, p.removeDomain)
 	site.Handle("POST "+domainsPath+"/{host}/teams", dashboard.Admins, dashboard.Posted(p.keepDomainToTeams))
 	site.Handle("POST "+domainsPath+"/{host}/renew", dashboard.Admins, p.renewCertificate)
+	site.HandleUpload("POST "+domainsPath+"/{host}/files", dashboard.Admins, domains.MaxFile+dashboard.UploadSlack, p.putDomainFile)
+	site.Handle("POST "+domainsPath+"/{host}/files/{name}/remove", dashboard.Admins, p.removeDomainFile)
 	site.Handle("GET "+certificatesPath, dashboard.Admins, dashboard.Blank(p.showCertificates))
 	site.Handle("POST "+certificatesPath+"/renew", dashboard.Admins, p.renewCertificates)
 

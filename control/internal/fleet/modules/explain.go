@@ -13,6 +13,8 @@ import (
 	"github.com/edgehop/edgehop/control/internal/links/rules"
 	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/shared/poplink"
+	"github.com/edgehop/edgehop/control/internal/store"
+	"github.com/edgehop/edgehop/shared/sandbox"
 	"github.com/edgehop/edgehop/wasm/abi"
 	"github.com/edgehop/edgehop/wasm/redirect"
 )
@@ -57,17 +59,33 @@ func (s *Service) Explain(ctx context.Context, l *link.Link, v Visit) (*Explanat
 	}
 	e := &Explanation{Module: BuiltIn, Reasons: reasons(l, request)}
 	if m := d.For(v.PoP); m != nil && request.Active() {
-		err := s.runner.decide(ctx, s.config.Store, m, request, &e.Decision)
+		err := s.decideUploaded(ctx, m, request, &e.Decision)
 		if err == nil {
 			e.Module = Name(m)
 			return e, nil
 		}
 		e.Failure = firstLine(err)
 	}
-	if err := s.runner.decide(ctx, s.config.Store, nil, request, &e.Decision); err != nil {
+	if err := s.runner.decide(ctx, s.config, nil, request, &e.Decision); err != nil {
 		return nil, fmt.Errorf("run the built-in module: %w", err)
 	}
 	return e, nil
+}
+
+// decideUploaded has a template filled first, as a PoP does.
+func (s *Service) decideUploaded(ctx context.Context, m *store.Module, request *abi.Request, d *abi.Decision) error {
+	if !sandbox.IsTemplate(request) {
+		return s.runner.decide(ctx, s.config, m, request, d)
+	}
+	chosen := redirect.Decide(request, nil)
+	if len(chosen.Location) == 0 {
+		*d = chosen
+		return nil
+	}
+	err := s.runner.decide(ctx, s.config, m, new(sandbox.Filled(request, &chosen)), d)
+	d.Rule = chosen.Rule
+	d.Target = chosen.Target
+	return err
 }
 
 func (v Visit) request(l *link.Link) (r *abi.Request, err error) {
@@ -98,7 +116,7 @@ func (v Visit) request(l *link.Link) (r *abi.Request, err error) {
 	}
 	r.Query = []byte(strings.ReplaceAll(strings.TrimPrefix(v.Query, "?"), " ", "%20"))
 	r.Query, _ = poplink.CutQRMark(r.Query, new([]byte))
-	if u.Path != "/" && l.ForwardPath {
+	if u.Path != "/" && l.OwnsPath() {
 		r.Path = []byte(u.EscapedPath())
 	}
 	return r, nil

@@ -16,6 +16,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/fleet/assets"
 	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/control/internal/store"
+	"github.com/edgehop/edgehop/shared/scheme"
 	"github.com/edgehop/edgehop/shared/wire"
 )
 
@@ -28,10 +29,12 @@ const (
 
 // Config is what the use cases stand on.
 type Config struct {
-	Store  store.Store
-	Assets *assets.Store
-	HasPoP func(name string) bool
-	Now    func() time.Time
+	// Schemes are those that a module may redirect to beside http and https.
+	Schemes scheme.Set
+	Store   store.Store
+	Assets  *assets.Store
+	HasPoP  func(name string) bool
+	Now     func() time.Time
 }
 
 // Service is safe for concurrent use.
@@ -145,7 +148,7 @@ func (s *Service) Push(ctx context.Context, actor access.Actor, file io.Reader, 
 	}
 	s.trying.Lock()
 	defer s.trying.Unlock()
-	if err := try(ctx, wasm); err != nil {
+	if err := try(ctx, wasm, s.config.uploadOptions()); err != nil {
 		return nil, err
 	}
 	return s.change(ctx, actor, "module.push", wasm, check, func(d *Deployment) ([]store.Module, error) {

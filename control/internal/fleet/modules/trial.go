@@ -11,6 +11,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/store"
 	"github.com/edgehop/edgehop/shared/poplink"
 	"github.com/edgehop/edgehop/shared/sandbox"
+	"github.com/edgehop/edgehop/shared/scheme"
 	"github.com/edgehop/edgehop/shared/wire"
 	"github.com/edgehop/edgehop/wasm"
 	"github.com/edgehop/edgehop/wasm/abi"
@@ -35,9 +36,14 @@ func trials() []abi.Request {
 	}
 }
 
+// uploadOptions are for running an uploaded module here.
+func (c Config) uploadOptions() sandbox.Options {
+	return sandbox.Options{Deadline: deadline, Schemes: func() scheme.Set { return c.Schemes }}
+}
+
 // try refuses a module that does not keep to the ABI, or fails on an ordinary visit.
-func try(ctx context.Context, module []byte) error {
-	box, err := sandbox.Open(ctx, module, sandbox.Options{Deadline: deadline})
+func try(ctx context.Context, module []byte, options sandbox.Options) error {
+	box, err := sandbox.Open(ctx, module, options)
 	if err != nil {
 		return problem.New(problem.InvalidModule, "%s", firstLine(err))
 	}
@@ -65,7 +71,7 @@ type runner struct {
 }
 
 // decide takes nil for the built-in module.
-func (r *runner) decide(ctx context.Context, db store.Documents, m *store.Module, request *abi.Request, d *abi.Decision) (err error) {
+func (r *runner) decide(ctx context.Context, c Config, m *store.Module, request *abi.Request, d *abi.Decision) (err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var hash wire.Hash
@@ -76,8 +82,8 @@ func (r *runner) decide(ctx context.Context, db store.Documents, m *store.Module
 		module := []byte(wasm.Redirect)
 		options := sandbox.Options{}
 		if m != nil {
-			options.Deadline = deadline
-			module, err = store.ReadWasm(ctx, db, m.ID)
+			options = c.uploadOptions()
+			module, err = store.ReadWasm(ctx, c.Store, m.ID)
 		}
 		if err := errors.Join(err, r.close()); err != nil {
 			return err

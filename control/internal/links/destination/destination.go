@@ -13,6 +13,7 @@ import (
 
 	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/shared/poplink"
+	"github.com/edgehop/edgehop/shared/scheme"
 )
 
 // maxAuthority is far above any real host and port. It keeps from the parser
@@ -20,7 +21,7 @@ import (
 const maxAuthority = 1024
 
 var (
-	scheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:`)
+	anyScheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:`)
 	// hostAndPort is "example.com:8080/x", which would pass for a scheme.
 	hostAndPort = regexp.MustCompile(`^(localhost|[^:/]+\.[^:/]+):\d+([/?#]|$)`)
 )
@@ -30,7 +31,8 @@ type Checker struct {
 	base string
 	own  *atomic.Pointer[map[site]bool]
 	// also is one more, which is about to be its own.
-	also site
+	also    site
+	schemes scheme.Set
 }
 
 // site is a host as a browser sees it, with its port unless that is a default one.
@@ -39,7 +41,7 @@ type site struct{ host, port string }
 // NewChecker takes the URL that short links start with.
 func NewChecker(baseURL string) (*Checker, error) {
 	u, err := whatwg.Parse(baseURL)
-	if err != nil || !isWeb(u.Scheme()) || u.Username()+u.Password()+u.Search()+u.Hash() != "" || u.Pathname() != "/" {
+	if err != nil || !scheme.IsWeb(u.Protocol()) || u.Username()+u.Password()+u.Search()+u.Hash() != "" || u.Pathname() != "/" {
 		return nil, fmt.Errorf("the base URL %q must be a scheme and a host alone, such as https://go.example.com", baseURL)
 	}
 	c := &Checker{base: u.Protocol() + "//" + u.Host(), own: new(atomic.Pointer[map[site]bool])}
@@ -58,7 +60,7 @@ func (c *Checker) Own(origins []string) {
 
 // With returns a checker that takes one more valid origin for the installation's.
 func (c *Checker) With(origin string) *Checker {
-	return &Checker{base: c.base, own: c.own, also: siteAt(origin)}
+	return &Checker{base: c.base, own: c.own, also: siteAt(origin), schemes: c.schemes}
 }
 
 func (c *Checker) owns(s site) bool { return s == c.also || (*c.own.Load())[s] }
@@ -78,6 +80,12 @@ func (c *Checker) Base() string { return c.base }
 // Clean ASCII is kept as typed; anything else is spelled as a browser would send it.
 func (c *Checker) Check(typed string) (string, *problem.Error) {
 	text := strings.TrimFunc(typed, func(r rune) bool { return r <= ' ' || unicode.IsSpace(r) || r == '\ufeff' })
+	if refusal := screenBytes(text); refusal != nil {
+		return "", refusal
+	}
+	if scheme.IsApp(text) && c.schemes.Allows([]byte(text)) {
+		return spellApp(text)
+	}
 	authority, refusal := screen(text)
 	if refusal != nil {
 		return "", refusal
@@ -101,31 +109,41 @@ func (c *Checker) Check(typed string) (string, *problem.Error) {
 		return "", refuse("the destination is on this shortener's own domain, %s, and could redirect in a loop", u.Host())
 	}
 	if !clean {
-		text = u.Href(false)
+		text = spell(text, u)
 	}
 	if len(text) > poplink.MaxDestination {
-		return "", refuse("the destination is %d bytes long once percent-encoded, and the limit is %d", len(text), poplink.MaxDestination)
+		return "", refuseEncodedLength(len(text))
 	}
 	return text, nil
 }
 
-// screen makes the checks that need no parser, and returns the host with its
-// port and user, as typed.
-func screen(text string) (string, *problem.Error) {
+func refuseEncodedLength(length int) *problem.Error {
+	return refuse("the destination is %d bytes long once percent-encoded, and the limit is %d", length, poplink.MaxDestination)
+}
+
+// screenBytes makes the checks that hold for every scheme.
+func screenBytes(text string) *problem.Error {
 	switch {
 	case text == "":
-		return "", refuse("the destination is empty")
+		return refuse("the destination is empty")
 	case len(text) > poplink.MaxDestination:
-		return "", refuse("the destination is %d bytes long, and the limit is %d", len(text), poplink.MaxDestination)
+		return refuse("the destination is %d bytes long, and the limit is %d", len(text), poplink.MaxDestination)
 	case !utf8.ValidString(text):
-		return "", refuse("the destination is not valid UTF-8")
+		return refuse("the destination is not valid UTF-8")
 	case strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == 0x7f }):
-		return "", refuse("the destination has a line break or another control character in it")
+		return refuse("the destination has a line break or another control character in it")
+	default:
+		return nil
 	}
+}
+
+// screen makes the checks of a web address that need no parser, and returns the host with its
+// port and user, as typed.
+func screen(text string) (string, *problem.Error) {
 	name, rest, ok := strings.Cut(text, ":")
-	if !ok || !isWeb(name) {
-		if scheme.MatchString(text) && !hostAndPort.MatchString(text) {
-			return "", refuse("the destination's scheme is %.40s:, and only http: and https: are allowed", strings.ToLower(name))
+	if !ok || !scheme.IsWeb(text) {
+		if anyScheme.MatchString(text) && !hostAndPort.MatchString(text) {
+			return "", refuseScheme(name)
 		}
 		return "", refuseSchemeless(text)
 	}
@@ -170,10 +188,6 @@ func isOrdinary(host string) bool {
 	last := host[strings.LastIndexByte(host, '.')+1:]
 	return last != "" && last[0] >= 'a' && host[0] != '.' && !strings.Contains(host, "--") && !strings.Contains(host, "..") &&
 		strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789.-") == ""
-}
-
-func isWeb(scheme string) bool {
-	return len(scheme) <= len("https") && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
 }
 
 func siteOf(u *whatwg.Url) site {

@@ -17,8 +17,12 @@ import (
 // Max counts the default domain and the aliases too.
 const Max = 1000
 
-// Settings are a domain's redirects. A nil one is left as it is, and an empty one is removed.
-type Settings struct{ RootURL, NotFoundURL *string }
+// Settings are a domain's redirects and its brand. A nil one is left as it is, and an empty one is removed.
+type Settings struct {
+	RootURL, NotFoundURL       *string
+	RootStatus, NotFoundStatus *int
+	BrandName, BrandColor      *string
+}
 
 // Changed is a domain as it now stands, and the asset that PoPs must confirm.
 type Changed struct {
@@ -27,14 +31,21 @@ type Changed struct {
 }
 
 type audited struct {
-	Origin      string `json:"baseUrl"`
-	AliasOf     string `json:"aliasOf,omitzero"`
-	RootURL     string `json:"rootUrl,omitzero"`
-	NotFoundURL string `json:"notFoundUrl,omitzero"`
+	Origin         string `json:"baseUrl"`
+	AliasOf        string `json:"aliasOf,omitzero"`
+	RootURL        string `json:"rootUrl,omitzero"`
+	NotFoundURL    string `json:"notFoundUrl,omitzero"`
+	RootStatus     int    `json:"rootStatus,omitzero"`
+	NotFoundStatus int    `json:"notFoundStatus,omitzero"`
+	BrandName      string `json:"brandName,omitzero"`
+	BrandColor     string `json:"brandColor,omitzero"`
 }
 
 func (s *Service) auditedOf(d store.Domain) *audited {
-	a := &audited{Origin: d.Origin, RootURL: d.RootURL, NotFoundURL: d.NotFoundURL}
+	a := &audited{
+		Origin: d.Origin, RootURL: d.RootURL, NotFoundURL: d.NotFoundURL,
+		RootStatus: d.RootStatus, NotFoundStatus: d.NotFoundStatus, BrandName: d.BrandName, BrandColor: d.BrandColor,
+	}
 	if d.AliasOf != "" {
 		a.AliasOf = s.Get(linksOf(d)).Host
 	}
@@ -94,7 +105,7 @@ func (s *Service) newRow(address Address, target string) (store.Domain, error) {
 	return d, nil
 }
 
-// Edit changes the redirects of a domain, the default one's too, or of an alias.
+// Edit changes the settings of a domain, the default one's too, or of an alias.
 func (s *Service) Edit(ctx context.Context, actor access.Actor, typed string, settings Settings) (*Changed, error) {
 	return s.Revise(ctx, actor, typed, func(Domain) (Settings, error) { return settings, nil })
 }
@@ -135,11 +146,18 @@ func (s *Service) toChange(actor access.Actor, typed string) (Domain, error) {
 }
 
 func (s *Service) put(ctx context.Context, actor access.Actor, change access.Change[audited], d store.Domain, settings Settings) (_ *Changed, err error) {
+	before := d
 	if d.RootURL, err = s.check(`the redirect for "/"`, d.Origin, d.RootURL, settings.RootURL); err != nil {
 		return nil, problem.InField("rootUrl", err)
 	}
 	if d.NotFoundURL, err = s.check("the redirect for unknown codes", d.Origin, d.NotFoundURL, settings.NotFoundURL); err != nil {
 		return nil, problem.InField("notFoundUrl", err)
+	}
+	if refusal := setOptions(&d, settings); refusal != nil {
+		return nil, refusal
+	}
+	if refusal := s.requireOfPoPs(gainedFeature(before, d)); refusal != nil {
+		return nil, refusal
 	}
 	change.After = s.auditedOf(d)
 	err = s.Section.Commit(ctx, func(tx store.Tx) error {
@@ -198,7 +216,7 @@ func (s *Service) remove(ctx context.Context, actor access.Actor, typed string) 
 		s.Section.Spoil()
 		s.remember(st.without(d.Name))
 		change := access.Change[audited]{Action: "domain.remove", Target: d.Name, Before: s.auditedOf(d.Domain)}
-		return errors.Join(store.Domains.Delete(tx, d.Name), baseURLs.Delete(tx, d.Name), tx.Audit(change.By(actor, s.config.Now())))
+		return errors.Join(store.Domains.Delete(tx, d.Name), baseURLs.Delete(tx, d.Name), st.deleteFiles(tx, d.Name), tx.Audit(change.By(actor, s.config.Now())))
 	})
 	err = errors.Join(err, s.Section.Refresh(context.WithoutCancel(ctx))) // which brings it back if the commit failed
 	return s.config.Assets.Get(wire.AssetDomains), err

@@ -5,6 +5,7 @@ package domains
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -14,6 +15,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/fleet/assets"
 	"github.com/edgehop/edgehop/control/internal/links/destination"
 	"github.com/edgehop/edgehop/control/internal/links/readable"
+	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/control/internal/store"
 	"github.com/edgehop/edgehop/shared/blocklist"
 	"github.com/edgehop/edgehop/shared/wire"
@@ -27,7 +29,9 @@ type Config struct {
 	Destinations *destination.Checker
 	// Blocking returns the entry that blocks a destination, or nil.
 	Blocking func(destination string) (*blocklist.Entry, error)
-	Now      func() time.Time
+	// Require, if not nil, refuses a feature that some PoP cannot serve.
+	Require func(level wire.Level, feature string) *problem.Error
+	Now     func() time.Time
 }
 
 // Domain is a short domain, or an alias of one. The default one has its Origin here.
@@ -69,10 +73,11 @@ func Open(ctx context.Context, c Config) (*Service, error) {
 	s.current.Store(newState(nil, nil, base))
 	s.Section = &cache.Section{Store: c.Store, Name: store.SectionDomains, Load: s.publish}
 	c.Assets.MadeBy(wire.AssetDomains, s.Section)
+	c.Assets.MadeBy(wire.AssetDomainFiles, s.Section)
 	return s, s.recordBase(ctx)
 }
 
-// publish brings memory and the asset up to the database.
+// publish brings memory and the assets up to the database.
 func (s *Service) publish(ctx context.Context, revision uint64) error {
 	stored, err := store.Domains.List(ctx, s.config.Store)
 	if err != nil {
@@ -82,8 +87,15 @@ func (s *Service) publish(ctx context.Context, revision uint64) error {
 	if err != nil {
 		return fmt.Errorf("load the former base URLs: %w", err)
 	}
-	file := s.remember(newState(stored, baseHosts, s.base))
-	return s.config.Assets.Offer(wire.AssetDomains, revision, wire.Encode(file))
+	st := newState(stored, baseHosts, s.base)
+	st.files, err = store.DomainFiles.List(ctx, s.config.Store)
+	if err != nil {
+		return fmt.Errorf("load the domains' files: %w", err)
+	}
+	file := s.remember(st)
+	file.Schemes = s.config.Destinations.Schemes()
+	file.HasFiles = len(st.files) > 0
+	return errors.Join(s.config.Assets.Offer(wire.AssetDomains, revision, wire.Encode(file)), s.config.Assets.Offer(wire.AssetDomainFiles, revision, st.encodedFiles()))
 }
 
 // remember puts a new state to use.

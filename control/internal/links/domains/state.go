@@ -24,6 +24,7 @@ type state struct {
 	defaultName string
 	// merged has the named domains that the base URL has led to. They answer the unnamed domain's links too.
 	merged   map[string]bool
+	files    []store.DomainFile
 	digest   uint64
 	replaced chan struct{}
 }
@@ -137,12 +138,13 @@ func (st *state) file() *wire.Domains {
 		d, _ := st.visited(host)
 		name := linksOf(d)
 		target := st.rows[name]
-		entry := wire.Domain{Name: host, Root: cmp.Or(d.RootURL, target.RootURL), NotFound: cmp.Or(d.NotFoundURL, target.NotFoundURL)}
+		entry := entryOf(d, target)
+		// A PoP takes a host that is not listed for the default domain, so there is no need to list one that is.
+		likeDefault := name == st.defaultName && entry == entryOf(target, target)
+		entry.Name = host
 		if host != name {
 			entry.AliasOf = &name
 		}
-		// A PoP takes a host that is not listed for the default domain, so there is no need to list one that is.
-		likeDefault := name == st.defaultName && entry.Root == target.RootURL && entry.NotFound == target.NotFoundURL
 		if entry.AliasOf == nil || !likeDefault {
 			file.List = append(file.List, entry)
 		}

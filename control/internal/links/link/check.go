@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -41,7 +42,7 @@ func (s *Settings) Check() *problem.Error {
 		return refusal.In("tags")
 	}
 	s.Tags = tags
-	if refusal := s.checkReferences(); refusal != nil {
+	if refusal := cmp.Or(s.checkReferences(), s.checkCard(), s.checkTemplate()); refusal != nil {
 		return refusal
 	}
 
@@ -109,15 +110,12 @@ func (p Patch) Check(now time.Time, checkDestination func(string) (string, error
 		}
 		p.Destination = &destination
 	}
-	if p.Fallback != nil && *p.Fallback != "" {
-		fallback, err := checkDestination(*p.Fallback)
-		if refusal, ok := errors.AsType[*problem.Error](err); ok {
-			err = problem.New(refusal.Kind, "the fallback: %s", refusal.Detail).In("fallbackUrl")
-		}
-		if err != nil {
-			return CheckedPatch{}, err
-		}
-		p.Fallback = &fallback
+	var err error
+	if p.Fallback, err = checkOptionalURL(p.Fallback, "the fallback", "fallbackUrl", checkDestination); err != nil {
+		return CheckedPatch{}, err
+	}
+	if p.CardImage, err = checkOptionalURL(p.CardImage, "the card's image", "cardImage", checkDestination); err != nil {
+		return CheckedPatch{}, err
 	}
 	if p.Rules != nil {
 		checked, err := rules.Check(*p.Rules, checkDestination)
@@ -131,6 +129,18 @@ func (p Patch) Check(now time.Time, checkDestination func(string) (string, error
 	}
 	hash, err := hashPassword(*p.Password)
 	return CheckedPatch{patch: p, passwordHash: &hash}, err
+}
+
+// checkOptionalURL judges a URL as a destination, unless it is left as it is or removed.
+func checkOptionalURL(typed *string, what, field string, checkDestination func(string) (string, error)) (*string, error) {
+	if typed == nil || *typed == "" {
+		return typed, nil
+	}
+	checked, err := checkDestination(*typed)
+	if refusal, ok := errors.AsType[*problem.Error](err); ok {
+		err = problem.New(refusal.Kind, "%s: %s", what, refusal.Detail).In(field)
+	}
+	return &checked, err
 }
 
 // Apply changes the settings, and checks the result. After a refusal they must not be stored.

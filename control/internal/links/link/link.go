@@ -129,10 +129,10 @@ func (l *Link) DeadAt() time.Time {
 	}
 }
 
-// Sweep erases what a dead link led to. Its code stays taken, with all that lies beneath it if it forwarded its path.
+// Sweep erases what a dead link led to. Its code stays taken, with all that lies beneath it if it owned that.
 func (l *Link) Sweep() {
 	l.Set = Set{}
-	l.Settings = Settings{Tags: l.Tags, RedirectStatus: l.RedirectStatus, ExpiresAt: l.ExpiresAt, ForwardPath: l.ForwardPath}
+	l.Settings = Settings{Tags: l.Tags, RedirectStatus: l.RedirectStatus, ExpiresAt: l.ExpiresAt, ForwardPath: l.ForwardPath, Template: l.Template}
 }
 
 // Destinations returns each place that the link can lead to once, its own first.
@@ -165,6 +165,7 @@ func (l *Link) HasTag(tag string) bool {
 func (l *Link) Size() int {
 	size := len(l.Code) + len(l.Destination) + len(l.Title) + len(l.Takedown.Reason) + len(l.Fallback)
 	size += len(l.ExternalID) + len(l.Metadata)
+	size += len(l.CardTitle) + len(l.CardDescription) + len(l.CardImage)
 	for _, tag := range l.Tags {
 		size += len(tag)
 	}

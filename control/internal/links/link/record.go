@@ -7,16 +7,27 @@ import (
 )
 
 // Record is the part of the link that PoPs hold. That of a link with a password or a
-// limit on visits has no destination but its fallback.
+// limit on visits has no card, and no destination but its fallback.
 func (l *Link) Record() *poplink.Record {
-	return l.record(l.PasswordHash == "" && l.MaxVisits == 0)
+	guarded := l.PasswordHash != "" || l.MaxVisits > 0
+	r := l.record(!guarded)
+	if r.State != abi.Live {
+		return r
+	}
+	if !guarded {
+		r.Card = l.Card().Bytes()
+	}
+	if l.HiddenFromOldPoPs() {
+		r.Wrap()
+	}
+	return r
 }
 
 // WholeRecord is for one visit that has been admitted.
 func (l *Link) WholeRecord() *poplink.Record { return l.record(true) }
 
 func (l *Link) record(whole bool) *poplink.Record {
-	r := &poplink.Record{Key: l.Key(), Version: l.Version, ID: l.ID, State: l.deadState(), Flags: flag(l.ForwardPath, poplink.ForwardsPath)}
+	r := &poplink.Record{Key: l.Key(), Version: l.Version, ID: l.ID, State: l.deadState(), Flags: flag(l.OwnsPath(), poplink.ForwardsPath)}
 	if r.State != abi.Live {
 		return r
 	}
@@ -33,7 +44,7 @@ func (l *Link) record(whole bool) *poplink.Record {
 	if l.RedirectStatus != DefaultRedirectStatus {
 		r.Status = uint16(l.RedirectStatus)
 	}
-	b := abi.Behaviour{Fallback: []byte(l.Fallback)}
+	b := abi.Behaviour{Fallback: []byte(l.Fallback), Template: l.Template}
 	if whole {
 		r.Destination = []byte(l.Destination)
 		r.Flags |= flag(len(l.Rules) > 0, poplink.HasRules)

@@ -12,7 +12,7 @@ import (
 const DefaultRedirectStatus = 302
 
 // Settings are what an owner sets. What is zero is off. The JSON names are public, and the CBOR
-// keys are stored: they share their numbers with Link's, and the next free one is 31.
+// keys are stored: they share their numbers with Link's, and the next free one is 35.
 // The slices are replaced, never modified, so a copy of a link may share them.
 type Settings struct {
 	Destination    string       `json:"longUrl" cbor:"5,keyasint,omitzero" doc:"Empty once a dead link has been swept."`
@@ -29,6 +29,10 @@ type Settings struct {
 	Rules          []rules.Rule `json:"rules,omitempty" cbor:"26,keyasint,omitempty"`
 	ExternalID     string       `json:"externalId,omitempty" cbor:"28,keyasint,omitzero"`
 	Metadata       Metadata     `json:"metadata,omitempty" cbor:"29,keyasint,omitzero"`
+	Template        bool         `json:"template,omitempty" cbor:"31,keyasint,omitzero"`
+	CardTitle       string       `json:"cardTitle,omitempty" cbor:"32,keyasint,omitzero"`
+	CardDescription string       `json:"cardDescription,omitempty" cbor:"33,keyasint,omitzero"`
+	CardImage       string       `json:"cardImage,omitempty" cbor:"34,keyasint,omitzero"`
 	// PasswordHash is in no JSON, so that no body which embeds Settings can leak it.
 	PasswordHash string `json:"-" cbor:"27,keyasint,omitzero"`
 }
@@ -36,7 +40,7 @@ type Settings struct {
 // Patch changes some Settings. What is nil stays as it is, and a zero value turns a setting off.
 // Idempotency keys are stored with a hash of its JSON, so add new fields at the end.
 type Patch struct {
-	Destination    *string       `json:"longUrl,omitempty" doc:"The destination: an http or https URL of up to 32 KiB."`
+	Destination    *string       `json:"longUrl,omitempty" doc:"The destination: a URL of up to 32 KiB, whose scheme is http, https or one that the server allows."`
 	Title          *string       `json:"title,omitempty" doc:"A note for people. Visitors do not see it."`
 	RedirectStatus *int          `json:"redirectStatus,omitempty" enum:"301,302,307,308" doc:"302 by default. Browsers keep the others for up to five minutes."`
 	ExpiresAt      TimeChange    `json:"expiresAt,omitzero" required:"false" doc:"When the link ends. null for never."`
@@ -53,6 +57,11 @@ type Patch struct {
 	Metadata       *Metadata     `json:"metadata,omitempty" doc:"Any JSON object of up to 8 KiB. It replaces the one that the link had, and {} removes that. PoPs never get it."`
 	// Owner is no setting: the use cases look the name up, and move the link.
 	Owner *string `json:"owner,omitempty" doc:"The account or team that is to own it. A member may name themselves, or one of their teams."`
+
+	Template        *bool         `json:"template,omitempty" doc:"Fill {1} to {9} and {path} in the destinations with what follows the code. The link then owns all that is beneath it."`
+	CardTitle       *string       `json:"cardTitle,omitempty" doc:"The title that chats and social networks show for the link. Up to 200 characters."`
+	CardDescription *string       `json:"cardDescription,omitempty" doc:"The text that they show beneath it. Up to 500 characters."`
+	CardImage       *string       `json:"cardImage,omitempty" doc:"The URL of the image that they show."`
 }
 
 // applyTo leaves the password to CheckedPatch, which has its hash.
@@ -67,6 +76,10 @@ func (p *Patch) applyTo(s *Settings) {
 	set(&s.ForwardPath, p.ForwardPath)
 	set(&s.CacheSeconds, p.CacheSeconds)
 	set(&s.MaxVisits, p.MaxVisits)
+	set(&s.Template, p.Template)
+	set(&s.CardTitle, p.CardTitle)
+	set(&s.CardDescription, p.CardDescription)
+	set(&s.CardImage, p.CardImage)
 	set(&s.Rules, p.Rules)
 	set(&s.Tags, p.Tags)
 	set(&s.ExternalID, p.ExternalID)
@@ -86,6 +99,10 @@ func Diff(from, to Settings) Patch {
 		ForwardPath:    changed(from.ForwardPath, to.ForwardPath),
 		CacheSeconds:   changed(from.CacheSeconds, to.CacheSeconds),
 		MaxVisits:      changed(from.MaxVisits, to.MaxVisits),
+		Template:        changed(from.Template, to.Template),
+		CardTitle:       changed(from.CardTitle, to.CardTitle),
+		CardDescription: changed(from.CardDescription, to.CardDescription),
+		CardImage:       changed(from.CardImage, to.CardImage),
 		Rules:          changedList(from.Rules, to.Rules),
 		Tags:           changedList(from.Tags, to.Tags),
 		ExternalID:     changed(from.ExternalID, to.ExternalID),

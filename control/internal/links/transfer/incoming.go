@@ -67,7 +67,8 @@ func (j *job) noteLosses(row *formats.Row, o links.Result) {
 // differs reports whether a visitor could tell a file's link from the one that stands for it here.
 func differs(file, here *link.Settings) bool {
 	return !link.Rounded(file.ExpiresAt).Equal(here.ExpiresAt) || !link.Rounded(file.StartsAt).Equal(here.StartsAt) || file.MaxVisits != here.MaxVisits ||
-		cmp.Or(file.RedirectStatus, link.DefaultRedirectStatus) != here.RedirectStatus || file.ForwardQuery != here.ForwardQuery || file.ForwardPath != here.ForwardPath
+		cmp.Or(file.RedirectStatus, link.DefaultRedirectStatus) != here.RedirectStatus || file.ForwardQuery != here.ForwardQuery || file.ForwardPath != here.ForwardPath ||
+		file.Template != here.Template
 }
 
 // setRedirects gives each domain those of the file's that it lacks.

@@ -55,6 +55,7 @@ type Sample struct {
 	RedirectStatus int       `json:"redirectStatus"`
 	ForwardQuery   bool      `json:"forwardQuery,omitempty"`
 	ForwardPath    bool      `json:"forwardPath,omitempty"`
+	Template       bool      `json:"template,omitempty"`
 	StartsAt       time.Time `json:"startsAt,omitzero" required:"false"`
 	ExpiresAt      time.Time `json:"expiresAt,omitzero" required:"false"`
 	MaxVisits      int       `json:"maxVisits,omitempty"`
@@ -107,7 +108,7 @@ func (j *job) countLink(line int, l *link.Link, existed bool) {
 		j.summary.Samples = append(j.summary.Samples, Sample{
 			Line: line, Domain: domain.Host, Site: domain.Site(), Code: l.Code, LongURL: l.Destination, Title: l.Title,
 			Tags: l.Tags, Clicks: l.ImportedClicks, CreatedAt: l.CreatedAt, State: string(l.State(now)), Existing: existed,
-			RedirectStatus: l.RedirectStatus, ForwardQuery: l.ForwardQuery, ForwardPath: l.ForwardPath, StartsAt: l.StartsAt, ExpiresAt: l.ExpiresAt, MaxVisits: l.MaxVisits,
+			RedirectStatus: l.RedirectStatus, ForwardQuery: l.ForwardQuery, ForwardPath: l.ForwardPath, Template: l.Template, StartsAt: l.StartsAt, ExpiresAt: l.ExpiresAt, MaxVisits: l.MaxVisits,
 		})
 	}
 }

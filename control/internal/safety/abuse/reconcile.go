@@ -157,7 +157,7 @@ func closedBy(held wire.HeldLink, stored *link.Link) string {
 		return "its visits had been used up"
 	case held.Flags&poplink.Password != 0 && stored.PasswordHash == "":
 		return "it had been given a password, which is lost"
-	case held.Flags&poplink.Limited != 0 && limit == 0:
+	case held.Flags.Unwrapped()&poplink.Limited != 0 && limit == 0:
 		return "it had been given a limit on visits, which is lost"
 	default:
 		return ""

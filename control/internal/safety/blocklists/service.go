@@ -22,14 +22,17 @@ import (
 	"github.com/edgehop/edgehop/control/internal/links/link"
 	"github.com/edgehop/edgehop/control/internal/store"
 	"github.com/edgehop/edgehop/shared/blocklist"
+	"github.com/edgehop/edgehop/shared/scheme"
 	"github.com/edgehop/edgehop/shared/wire"
 )
 
 // Config is what the use cases stand on.
 type Config struct {
-	Store  store.Store
-	Key    blocklist.Key
-	Assets *assets.Store
+	// Schemes are those that destinations may have beside http and https.
+	Schemes scheme.Set
+	Store   store.Store
+	Key     blocklist.Key
+	Assets  *assets.Store
 	// HTTP fetches subscriptions, whose addresses an admin chose.
 	HTTP *http.Client
 	// Silence is how long a list's server may send nothing. The default is 30 seconds.
@@ -153,8 +156,11 @@ func (s *Service) Blocking(destination string) (*blocklist.Entry, error) {
 	return &match.Entry, nil
 }
 
-// Screen answers a PoP that has no blocklist of its own yet.
+// Screen answers a PoP that has no blocklist of its own yet, or does not know a scheme.
 func (s *Service) Screen(_ context.Context, _ string, question *wire.Screen) ([]byte, error) {
+	if !s.config.Schemes.Allows(question.Destination) {
+		return wire.Encode(&wire.ScreenReply{Blocked: true}), nil
+	}
 	entry, err := s.Blocking(string(question.Destination))
 	if err != nil {
 		return nil, err

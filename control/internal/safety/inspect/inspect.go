@@ -21,6 +21,8 @@ import (
 	"github.com/edgehop/edgehop/control/internal/store"
 	"github.com/edgehop/edgehop/shared/blocklist"
 	"github.com/edgehop/edgehop/shared/plaintext"
+	"github.com/edgehop/edgehop/shared/scheme"
+	"github.com/edgehop/edgehop/wasm/placeholder"
 )
 
 const (
@@ -142,8 +144,10 @@ func (in *Inspector) inspect(ctx context.Context, id uint64) (outcome, error) {
 
 func (in *Inspector) inspectOne(ctx context.Context, l *link.Link, destination string) (outcome, error) {
 	t := new(trail)
-	if in.config.Network != nil {
-		t = in.fetch(ctx, destination)
+	address := addressOf(l, destination)
+	if in.config.Network != nil && scheme.IsWeb(address) {
+		t = in.fetch(ctx, address)
+		t.preview.Destination = destination
 		if ctx.Err() != nil {
 			return failed, nil //nolint:nilerr // stopping is not worth a warning
 		}
@@ -157,11 +161,23 @@ func (in *Inspector) inspectOne(ctx context.Context, l *link.Link, destination s
 	if in.config.Scanner == nil {
 		return passed, nil
 	}
-	v, err := in.config.Scanner.judge(ctx, question{URL: destination, ShortCode: l.Code, Redirects: append([]string{}, t.hops...)})
+	v, err := in.config.Scanner.judge(ctx, question{URL: address, ShortCode: l.Code, Redirects: append([]string{}, t.hops...)})
 	if err != nil || v.Verdict == safe {
 		return passed, err
 	}
 	return condemned, in.config.Condemn(ctx, access.Job("scanner"), l, cmp.Or(plaintext.Line(v.Reason, maxReason), "the scanner judged the destination unsafe"))
+}
+
+// addressOf is where a visit to the link's code alone would go.
+func addressOf(l *link.Link, destination string) string {
+	if !l.Template {
+		return destination
+	}
+	filled, err := placeholder.Fill(nil, []byte(destination), nil, len(destination))
+	if err != nil {
+		return destination
+	}
+	return string(filled)
 }
 
 // keep drops the preview of any destination but the link's own, as that now stands.

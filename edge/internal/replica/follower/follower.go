@@ -184,6 +184,7 @@ func (f *Follower) connectionChanged() error {
 func (f *Follower) status() *wire.Status {
 	return &wire.Status{
 		Folder:         f.config.Dir.ID,
+		Level:          wire.OwnLevel,
 		Position:       f.config.Replica.Saved(),
 		Mark:           f.mark.highest,
 		Snapshot:       f.config.Replica.Snapshot(),

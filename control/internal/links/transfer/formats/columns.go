@@ -35,6 +35,7 @@ func columns(l *Link) []column {
 		{"maxVisits", numberCell(l.MaxVisits)}, {"visits", numberCell(l.Visits)}, {"hasPassword", flagCell(l.HasPassword)}, {"rules", rules},
 		{"takedownAt", timeCell(l.TakedownAt)}, {"takedownReason", l.TakedownReason}, {"takedownLegal", flagCell(l.TakedownLegal)},
 		{"externalId", l.ExternalID}, {"metadata", string(l.Metadata)},
+		{"template", flagCell(l.Template)}, {"cardTitle", l.CardTitle}, {"cardDescription", l.CardDescription}, {"cardImage", l.CardImage},
 		{"edgehopVersion", numberCell(version)},
 	}
 }
@@ -75,6 +76,11 @@ func (r *reading) readSettings(l *Link) {
 	l.Rules = r.rules()
 	l.ExternalID = r.get(fieldExternalID)
 	l.Metadata = r.metadata()
+	l.Template = r.isTemplate()
+	l.CardTitle = r.oneLine(fieldCardTitle)
+	l.CardDescription = r.oneLine(fieldCardDescription)
+	l.CardImage = r.value(fieldCardImage)
+	r.readGoTemplate(l)
 }
 
 // metadata passes over a stranger's column of that name which holds something else.
@@ -85,6 +91,22 @@ func (r *reading) metadata() link.Metadata {
 		return ""
 	}
 	return link.Metadata(text)
+}
+
+// isTemplate lets someone's spreadsheet have a column of that name which means something else.
+func (r *reading) isTemplate() bool {
+	if r.own || r.isJSON {
+		return r.flag(fieldTemplate)
+	}
+	set, _ := parseFlag(r.value(fieldTemplate))
+	return set
+}
+
+func (r *reading) oneLine(f field) string {
+	if r.own {
+		return r.verbatim(f)
+	}
+	return tidy(r.get(f))
 }
 
 // rules puts devices before countries, as Sink and Dub do.

@@ -101,7 +101,7 @@ func TestNoLinkComesInMoreOpenThanItWas(t *testing.T) {
 		sink(`"unsafe": true`):                                      "unsafe",
 		sink(`"geo": ["DE"]`):                                       "does not map countries",
 		sink(`"rules": [{"when": {"moon": 1}}]`):                    "not a list of Edgehop's rules",
-		"\n" + `{"Short":"s","Long":"https://e.example/{{.Path}}"}`: "Go template",
+		"\n" + `{"Short":"s","Long":"https://e.example/{{.User}}"}`: "Go template",
 		bitlyHeader + "bit.ly/a,,,," + lunch + ",,,Blocked\n":       "may mean that the link does not redirect",
 		"url,status\n" + lunch + ",expired\n":                       "may mean that the link does not redirect",
 	} {

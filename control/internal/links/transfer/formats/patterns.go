@@ -11,9 +11,9 @@ var (
 	// plainRegex is a regular expression for one path, or for it and all beneath it.
 	plainRegex = regexp.MustCompile(`^(\^?)((?:[\pL\d/_~%@,=.-]|\\[^\w])+?)(/\?|/\??\(\.[*+]\)|/\.\*|\(/\.\*\)\??)?(\$?)$`)
 	escaped    = regexp.MustCompile(`\\(.)`)
-	// restOfPath ends a destination that takes what a pattern matched, and placeholder is any such thing.
+	// restOfPath ends a destination that takes what a pattern matched, and backReference is any such thing.
 	restOfPath  = regexp.MustCompile(`^([^?#]*?)(?:/:splat|/\*|/\$1)$`)
-	placeholder = regexp.MustCompile(`:splat|\$\d|/\*$`)
+	backReference = regexp.MustCompile(`:splat|\$\d|/\*$`)
 )
 
 const (
@@ -75,7 +75,7 @@ func (r *record) resolveRegex(source string) {
 		r.coverSubpaths(target)
 	case tail != "" && tail != "/?":
 		r.coverSubpaths(target)
-	case placeholder.MatchString(target):
+	case backReference.MatchString(target):
 		r.fault = unreadPattern
 	case !anchored:
 		r.changes = append(r.changes, "Regular expressions that also matched longer paths answer their own path alone")
@@ -92,7 +92,7 @@ func (r *record) coverSubpaths(target string) {
 	} else {
 		r.changes = append(r.changes, ownPathAlone)
 	}
-	if placeholder.MatchString(target) {
+	if backReference.MatchString(target) {
 		r.fault = unreadPattern
 	}
 }

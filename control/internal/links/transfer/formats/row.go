@@ -17,6 +17,7 @@ import (
 
 	"github.com/edgehop/edgehop/control/internal/links/link"
 	"github.com/edgehop/edgehop/control/internal/links/wallclock"
+	"github.com/edgehop/edgehop/shared/scheme"
 )
 
 // reading turns records into rows. Its methods keep the first refusal, and go on.
@@ -96,7 +97,7 @@ func (r *reading) addresses() []address {
 func (r *reading) locate(l *Link, a address) {
 	if r.nesting.covers(a, r.record, r.options.Domain) {
 		a.code = strings.TrimSuffix(a.code, "/")
-		l.ForwardPath = true
+		l.ForwardPath = l.ForwardPath || !l.Template
 	}
 	l.Domain = a.domain
 	l.Code = a.code
@@ -109,10 +110,10 @@ func (r *reading) locate(l *Link, a address) {
 		r.remark("Links on " + vendor + ", which is a vendor's domain, go on the default domain")
 	case a.domain == "":
 		r.remark("Links with no domain go on the default domain")
-	case Host(a.domain) == Host(l.Destination):
+	case Host(a.domain) == Host(l.Destination) && !scheme.IsApp(l.Destination):
 		r.refuse(fmt.Errorf("the destination is on the link's own domain, %.100s, and could redirect in a loop: put the links on another with --domain", Host(a.domain)))
 	}
-	if to := Host(l.Destination); r.homes[to] {
+	if to := Host(l.Destination); r.homes[to] && !scheme.IsApp(l.Destination) {
 		r.refuse(fmt.Errorf("the destination is on %s, which this file makes a short domain, and could redirect in a loop: give the final destination in its place", to))
 	}
 	if l.Code == "" {
@@ -141,8 +142,6 @@ func (r *reading) link() Link {
 		r.refuse(errors.New("the row has no destination"))
 	case strings.ContainsRune(l.Destination, utf8.RuneError):
 		r.refuse(errors.New("the destination has a \ufffd in it, where a character was lost when the file was saved"))
-	case r.templates && strings.Contains(l.Destination, "{{"):
-		r.refuse(errors.New("the destination is a Go template, which Edgehop does not run: make the link by hand, with path forwarding or rules"))
 	case !norm.NFC.IsNormalString(l.Destination): // a site may tell the two forms apart, so neither is made into the other
 		r.remark("Destinations whose accents are stored apart from their letters, as some programs save text, are kept so: check that they open")
 	}
