@@ -24,7 +24,7 @@ func TestPreviewBotsGetTheCardOfALinkThatAnyoneMayOpen(t *testing.T) {
 		testkit.Get(c.api.Edit(t.Context(), code, p, patience))(t)
 		return code
 	}
-	asBot := func(code string) *answer { return lis.clickWith(code, "User-Agent", previewBot) }
+	asBot := func(code string) *answer { return lis.request(http.MethodGet, code, browser("User-Agent", previewBot)) }
 
 	open := withCard(lunch, link.Patch{})
 	asBot(open).wantStatus(http.StatusOK).wantHit().wantNotInBody("<b>").wantBody(

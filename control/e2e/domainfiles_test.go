@@ -49,8 +49,9 @@ func TestADomainsFilesAreServedByAPoPThatIsCutOffAndOutlastARestore(t *testing.T
 	wantProblem(t, err, problem.TooLarge)
 
 	c.restoreBackup(c.saveBackup())
-	nrt := c.addPoP("nrt")
-	await(t, "the files", func() bool { return nrt.visitOn("b.example", "robots.txt").status == http.StatusOK })
+	nrt := c.join("nrt")
+	await(t, "the files", func() bool { return nrt.visitOn("b.example", "-/logo").status == http.StatusOK })
+	await(t, "the files again", func() bool { return lis.visitOn("b.example", "-/logo").status == http.StatusOK })
 	lis.cutOff()
 	lis.restart()
 	for _, p := range []*pop{lis, nrt} {

@@ -69,9 +69,9 @@ func TestATemplateIsFilledAtEveryPoPAndKeepsEveryGuard(t *testing.T) {
 	released := testkit.Must(filepath.Glob("process/testdata/releases/*/module.wasm"))[0]
 	module := testkit.Must(os.ReadFile(released))
 	c.wantPending(testkit.Get(c.api.PushModule(t.Context(), bytes.NewReader(module), "", patience))(t).Purge)
-	explained := testkit.Get(c.api.Explain(t.Context(), "bug", api.Scenario{Path: "5"}))(t).Location
-	for _, got := range []string{lis.visit("bug/5").header.Get("Location"), explained} {
-		if !strings.HasPrefix(got, tracker+"5#") { // the module adds what it was told, as a fragment
+	explained := testkit.Get(c.api.Explain(t.Context(), "bug", api.Scenario{Path: "5", Query: "q"}))(t).Location
+	for _, got := range []string{lis.visit("bug/5?q").header.Get("Location"), explained} {
+		if !strings.HasPrefix(got, tracker+"5#q;;") { // the module adds what it was told, as a fragment
 			t.Errorf("a module of the first release leads to %q", got)
 		}
 	}

@@ -13,10 +13,24 @@ import (
 // most clients take no answer until they have sent it all.
 const maxDiscarded = 16 << 20
 
+// tooLargeMark is a header that markTooLarge adds. A visitor who sends it only has their own request refused.
+const tooLargeMark = "Edgehop-Too-Large"
+
+// markTooLarge has a body that is declared over maxDiscarded refused at once. Otherwise
+// fasthttp would ask for it, and wait for its first bytes, before it calls the handler.
+func markTooLarge(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
+	if header.ContentLength() > maxDiscarded {
+		header.SetContentLength(0)
+		header.Del("Expect")
+		header.Set(tooLargeMark, "true")
+	}
+	return fasthttp.RequestConfig{}
+}
+
 // readBody leaves a request with at most one byte more of its body than maxBody, and discards the rest.
 // length is -1 if it is not known. The status is 200, or the one to refuse the request with.
 func readBody(request *fasthttp.Request, body io.Reader, length int64) (status int) {
-	if length > maxDiscarded {
+	if length > maxDiscarded || len(request.Header.Peek(tooLargeMark)) > 0 {
 		return http.StatusRequestEntityTooLarge
 	}
 	kept, err := io.ReadAll(io.LimitReader(body, maxBody+1))
@@ -27,7 +41,7 @@ func readBody(request *fasthttp.Request, body io.Reader, length int64) (status i
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return http.StatusRequestTimeout
-	case err != nil:
+	case err != nil, int64(len(kept))+discarded < length:
 		return http.StatusBadRequest
 	case int64(len(kept))+discarded > maxDiscarded:
 		return http.StatusRequestEntityTooLarge

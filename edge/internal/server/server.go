@@ -35,6 +35,7 @@ func newServer(h *Handler, log *slog.Logger, connections int) *fasthttp.Server {
 	return &fasthttp.Server{
 		Handler:                      h.serve,
 		ErrorHandler:                 refuse,
+		HeaderReceived:               markTooLarge,
 		Logger:                       logger{log},
 		ReadBufferSize:               maxHeaders,
 		StreamRequestBody:            true,

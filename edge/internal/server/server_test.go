@@ -167,6 +167,7 @@ func exchanges() []exchange {
 		{request: "GET /a HTTP/1.1\r\n\r\n", want: "400", closes: true},
 		{request: get("/a", "no colon"), want: "400", closes: true},
 		{request: get("/a", "Content-Length: 99999999"), want: "413", closes: true},
+		{request: "PUT" + get("/hook", "Content-Length: 99999999", "Expect: 100-continue")[3:], want: "413", closes: true},
 		{request: get("/.well-known/acme-challenge/" + openToken), want: "200"},
 		{request: get("/.well-known/acme-challenge/" + openToken + "x"), want: "404"},
 		{request: get("/.well-known/acme-challenge/" + lostToken), want: "503"},
