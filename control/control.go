@@ -19,6 +19,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/edgehop/edgehop/control/internal/accounts/signin"
+	"github.com/edgehop/edgehop/control/internal/clicks/archive/objects"
 	"github.com/edgehop/edgehop/control/internal/cluster/agreement"
 	"github.com/edgehop/edgehop/control/internal/fleet/certificates"
 	"github.com/edgehop/edgehop/control/internal/safety/inspect"
@@ -51,6 +52,8 @@ type Config struct {
 	// ClickRetention, if not 0, is how long the archive keeps raw clicks.
 	ClickRetention time.Duration
 	NoArchive      bool
+	// Archive is the URL of the folder or the bucket that keeps raw clicks. The default is in DataDir.
+	Archive string
 	// AuditRetention, if not 0, is how long audit entries are kept.
 	AuditRetention time.Duration
 	// Fetch, if not nil, is the network over which new destinations are fetched.
@@ -146,6 +149,7 @@ func (c *Config) sharedSettings(baseURL string) agreement.Settings {
 		"default-ttl":      program.Duration(c.DefaultTTL).String(),
 		"sweep-after":      program.Duration(c.SweepAfter).String(),
 		"click-retention":  program.Duration(c.ClickRetention).String(),
+		"archive":          objects.Describe(c.Archive),
 		"no-archive":       strconv.FormatBool(c.NoArchive),
 		"audit-retention":  program.Duration(c.AuditRetention).String(),
 		"fetch-previews":   strconv.FormatBool(c.Fetch != nil),

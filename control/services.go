@@ -12,6 +12,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/accounts/signin"
 	"github.com/edgehop/edgehop/control/internal/backup"
 	"github.com/edgehop/edgehop/control/internal/clicks/archive"
+	"github.com/edgehop/edgehop/control/internal/clicks/archive/objects"
 	"github.com/edgehop/edgehop/control/internal/clicks/inbox"
 	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
@@ -200,8 +201,15 @@ func (p *plane) openClicks(context.Context) error {
 	}
 	p.stats = stats.New(p.clicks, p.store, time.Now)
 	in := inbox.New(inbox.Config{Store: p.clicks, AsideDir: p.dir.Join("unreadable"), Now: time.Now, Log: p.Log, Metrics: p.Metrics})
+	files, err := objects.Open(p.Archive, p.dir.Path)
+	if err != nil {
+		return err
+	}
+	if p.shared() && p.Archive == "" && !p.NoArchive {
+		p.Log.Warn("raw clicks go to this node's data folder: with several control nodes, give all the same --archive, or filtered reports will lack clicks")
+	}
 	p.archive = archive.New(archive.Config{
-		Store: p.clicks, Inbox: in, Dir: p.dir.Join("archive"), Retention: p.ClickRetention, Off: p.NoArchive,
+		Store: p.clicks, Inbox: in, Files: files, Retention: p.ClickRetention, Off: p.NoArchive,
 		Now: time.Now, Log: p.Log, Metrics: p.Metrics,
 	})
 	counter := stats.NewCounter(stats.CounterConfig{Store: p.clicks, Documents: p.store, Inbox: in, Now: time.Now, Log: p.Log, Metrics: p.Metrics})

@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/parquet-go/parquet-go"
 
-	"github.com/edgehop/edgehop/control/internal/clicks/archive"
+	"github.com/edgehop/edgehop/control/internal/clicks/archive/table"
 	"github.com/edgehop/edgehop/edge"
 	"github.com/edgehop/edgehop/shared/testkit"
 )
@@ -28,9 +28,9 @@ func TestTheArchiveHoldsEachClickOnceAcrossRestarts(t *testing.T) {
 	c.awaitCounted()
 	c.stopControl()
 
-	var got []archive.Row
+	var got []table.Row
 	for _, file := range filesMatching(t, c.control.dir, "archive/date=*/hour=*/*.parquet") {
-		rows, err := parquet.ReadFile[archive.Row](file)
+		rows, err := parquet.ReadFile[table.Row](file)
 		testkit.OK(t, err)
 		for _, row := range rows {
 			if row.Code == code {
@@ -38,11 +38,11 @@ func TestTheArchiveHoldsEachClickOnceAcrossRestarts(t *testing.T) {
 			}
 		}
 	}
-	want := []archive.Row{
-		{Code: code, PoP: "lis", Referrer: "news.example", Device: "desktop", OS: "Linux", Browser: "Firefox"},
-		{Code: code, PoP: "lis", Bot: true},
+	want := []table.Row{
+		{Code: code, PoP: "lis", Referrer: "news.example", Device: "desktop", OS: "Linux", Browser: "Firefox", Trigger: "link"},
+		{Code: code, PoP: "lis", Bot: true, Trigger: "link"},
 	}
-	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(archive.Row{}, "Time", "LinkID")); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(table.Row{}, "Time", "LinkID", "Visitor", "Delay")); diff != "" {
 		t.Error(diff)
 	}
 }

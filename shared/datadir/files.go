@@ -39,7 +39,7 @@ func writeBeside(path string, data []byte) error {
 	if err != nil {
 		return errors.Join(writeError(path, err), file.Cleanup())
 	}
-	return syncDir(dir)
+	return SyncDir(dir)
 }
 
 // writeError names path in place of a temporary file, whose random name would make each
@@ -56,7 +56,7 @@ func Rename(f *os.File, path string) error {
 	if err := os.Rename(f.Name(), path); err != nil {
 		return err
 	}
-	return syncDir(filepath.Dir(path))
+	return SyncDir(filepath.Dir(path))
 }
 
 // Prune removes the files of dir that match pattern, but for those named in keep.
@@ -70,7 +70,8 @@ func Prune(dir, pattern string, keep ...string) error {
 	return err
 }
 
-func syncDir(path string) error {
+// SyncDir makes the names in a directory survive a power loss.
+func SyncDir(path string) error {
 	dir, err := os.Open(path)
 	if err != nil {
 		return err

@@ -16,7 +16,8 @@ import (
 )
 
 type backupCommand struct {
-	File string `arg:"" help:"Where to write it; - is standard output. A file of that name is replaced once the new one is verified."`
+	File        string `arg:"" help:"Where to write it; - is standard output. A file of that name is replaced once the new one is verified."`
+	SkipArchive bool   `help:"Leave out the archive of raw clicks, if it is large and kept safe by other means. Their counts are still in the backup."`
 	clientFlags
 }
 
@@ -43,13 +44,20 @@ func (b *backupCommand) Run(ctx context.Context) error {
 	if isatty.IsTerminal(os.Stdout.Fd()) {
 		return errors.New("a backup is not for a terminal: name a file, or redirect standard output")
 	}
-	summary, err := b.client().Backup(ctx, os.Stdout, progress)
+	summary, err := b.fetch(ctx, os.Stdout, progress)
 	clearLine()
 	if err != nil {
 		return b.advise(err)
 	}
 	fmt.Fprintf(os.Stderr, "Wrote and verified %s.\n", contents(summary))
 	return nil
+}
+
+func (b *backupCommand) fetch(ctx context.Context, out io.Writer, watch backup.Watcher) (*backup.Summary, error) {
+	if b.SkipArchive {
+		return b.client().BackupWithoutArchive(ctx, out, watch)
+	}
+	return b.client().Backup(ctx, out, watch)
 }
 
 func (b *backupCommand) save(ctx context.Context, watch backup.Watcher) (*savedBackup, error) {
@@ -62,7 +70,7 @@ func (b *backupCommand) save(ctx context.Context, watch backup.Watcher) (*savedB
 		return nil, fmt.Errorf("cannot write beside %s: %w", b.File, errors.Unwrap(err))
 	}
 	defer file.Discard()
-	if _, err := b.client().Backup(ctx, file, watch); err != nil {
+	if _, err := b.fetch(ctx, file, watch); err != nil {
 		return nil, fmt.Errorf("no backup was made: %w", err)
 	}
 	saved := &savedBackup{File: b.File}

@@ -21,12 +21,13 @@ type restoreCommand struct {
 	Replica  string   `placeholder:"URL" help:"In place of a file: what \"edgehop serve --replica\" has been writing to."`
 	Data     string   `default:"./data" placeholder:"DIR" help:"The new data folder, which must be empty (${default})."`
 	Store    string   `secret:"" placeholder:"URL" help:"An empty PostgreSQL or MongoDB database. By default, SQLite in the data folder. Prefer EDGEHOP_STORE."`
+	Archive  string   `placeholder:"URL" help:"Where to put the backup's raw clicks: what \"edgehop serve --archive\" will be given. By default, the data folder."`
 	Previous string   `placeholder:"DIR" help:"The old data folder, whose ledger has the takedowns, blocks and revocations made since. By default ./data, if it is the same installation's."`
 	Check    bool     `help:"Only read the file, and say whether it is whole."`
 }
 
 func (*restoreCommand) Help() string {
-	return `Stop the old control plane first. Then give "edgehop serve" the same --data and --store, and the addresses that the old one had.`
+	return `Stop the old control plane first. Then give "edgehop serve" the same --data, --store and --archive, and the addresses that the old one had.`
 }
 
 // Validate lets a file win over --replica, which may come from the variable that "edgehop serve" is given.
@@ -93,7 +94,7 @@ func (r *restoreCommand) check(ctx context.Context, watch backup.Watcher) (*back
 
 // restore reads a file through first, so that a bad one leaves the store empty. A pipe can be read only once.
 func (r *restoreCommand) restore(ctx context.Context, watch backup.Watcher) (*restore.Outcome, error) {
-	config := restore.Config{DataDir: r.Data, Store: r.Store, Previous: cmp.Or(r.Previous, defaultData), Watch: watch}
+	config := restore.Config{DataDir: r.Data, Store: r.Store, Archive: r.Archive, Previous: cmp.Or(r.Previous, defaultData), Watch: watch}
 	if r.File == nil {
 		return restore.FromReplica(ctx, config, r.Replica)
 	}
@@ -116,6 +117,7 @@ func printRestored(done *restore.Outcome) {
 	since := "then"
 	if done.Summary == nil {
 		fmt.Printf("Restored the replica, as of %s.\n", formatTime(&done.CopiedAt))
+		fmt.Println("A replica has no raw clicks. Give \"edgehop serve\" the same --archive, or copy the old data folder's archive into the new one.")
 	} else {
 		since = "the backup"
 		fmt.Printf("Restored and verified the backup of %s: %s.\n", formatTime(&done.Summary.BeganAt), contents(done.Summary))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/edgehop/edgehop/control"
 	"github.com/edgehop/edgehop/control/internal/links/destination"
+	"github.com/edgehop/edgehop/control/internal/clicks/archive/objects"
 	"github.com/edgehop/edgehop/control/internal/outbound/weburl"
 	"github.com/edgehop/edgehop/control/internal/recovery/storage"
 	"github.com/edgehop/edgehop/control/internal/safety/inspect"
@@ -43,7 +44,8 @@ type serveCommand struct {
 	CreateRate     uint32           `placeholder:"N" help:"Links a second for each account that has no limit of its own. 0, the default, is no limit."`
 	DefaultTTL     program.Duration `name:"default-ttl" placeholder:"DURATION" help:"The life of a link made with no expiry, such as 30d. By default, forever."`
 	SweepAfter     program.Duration `placeholder:"DURATION" help:"Erase the destination of a link that has been dead this long. Its code stays 410. Off by default."`
-	ClickRetention program.Duration `default:"30d" placeholder:"DURATION" help:"How long the Parquet archive keeps raw clicks (${default}), or 0 for ever. Counts are always kept."`
+	ClickRetention program.Duration `default:"762d" placeholder:"DURATION" help:"How long the archive keeps raw clicks (${default}, which is 25 months), or 0 for ever. Counts are always kept."`
+	Archive        string           `placeholder:"URL" help:"Keep raw clicks in file:///DIR or s3://BUCKET/PATH, which all control nodes must share. By default, in the data folder."`
 	NoArchive      bool             `help:"Keep no raw clicks, only counts."`
 	AuditRetention program.Duration `placeholder:"DURATION" help:"How long the audit log keeps an entry. By default, for ever."`
 	FetchPreviews  bool             `help:"Fetch each new destination in the background, for its title and to check where it redirects. Only public addresses are dialled."`
@@ -96,7 +98,7 @@ func (s *serveCommand) Preflight() error {
 	_, signInErr := s.config()
 	_, httpsErr := s.httpsConfig()
 	_, baseErr := destination.NewChecker(cmp.Or(s.BaseURL, defaultBaseURL))
-	return cmp.Or(s.CheckFiles(), natsErr, signInErr, httpsErr, baseErr, storage.CheckReplica(s.Replica, s.Store, s.Data), datadir.Check(s.Data, datadir.Control, ""))
+	return cmp.Or(s.CheckFiles(), natsErr, signInErr, httpsErr, baseErr, objects.Check(s.Archive), storage.CheckReplica(s.Replica, s.Store, s.Data), datadir.Check(s.Data, datadir.Control, ""))
 }
 
 // VisitorFlag implements program.Server.
@@ -106,7 +108,7 @@ func (s *serveCommand) Run(ctx context.Context) (err error) {
 	config := control.Config{
 		DataDir: s.Data, Store: s.Store, Replica: s.Replica, NATSListen: s.NATSListen, NATSAdvertise: s.NATSAdvertise, BaseURL: cmp.Or(s.BaseURL, defaultBaseURL),
 		HotSetSize: s.HotSetSize, CreateRate: int(s.CreateRate), DefaultTTL: time.Duration(s.DefaultTTL), SweepAfter: time.Duration(s.SweepAfter),
-		ClickRetention: time.Duration(s.ClickRetention), NoArchive: s.NoArchive,
+		ClickRetention: time.Duration(s.ClickRetention), NoArchive: s.NoArchive, Archive: s.Archive,
 		AuditRetention: time.Duration(s.AuditRetention), ScannerURL: s.ScannerURL, ScannerKey: s.ScannerKey,
 		Metrics: health.NewRegistry(), Log: s.Logger(),
 	}

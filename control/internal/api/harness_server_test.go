@@ -12,6 +12,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/accounts"
 	"github.com/edgehop/edgehop/control/internal/api"
 	"github.com/edgehop/edgehop/control/internal/clicks/archive"
+	"github.com/edgehop/edgehop/control/internal/clicks/archive/objects"
 	"github.com/edgehop/edgehop/control/internal/clicks/inbox/inboxtest"
 	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
@@ -127,7 +128,7 @@ func (s *server) openLinks(config *api.Config, c links.Config) {
 		Store: s.db, Links: s.links, Domains: c.Domains, Accounts: config.Accounts, Stats: config.Stats, Index: index,
 		Codec: s.codec, Blocking: config.Blocklists.Blocking, Now: s.now,
 	})
-	files := archive.New(archive.Config{Store: s.clicks.Store, Inbox: s.clicks.Inbox, Dir: filepath.Join(s.dir, "archive"), Now: s.now, Log: config.Log})
+	files := archive.New(archive.Config{Store: s.clicks.Store, Inbox: s.clicks.Inbox, Files: objects.Folder(filepath.Join(s.dir, "archive")), Now: s.now, Log: config.Log})
 	config.Reports = reports.New(reports.Config{
 		Stats: config.Stats, Archive: files, Store: s.db, Catalog: config.Catalog, Links: s.links, Domains: c.Domains, Accounts: config.Accounts, Now: s.now, Log: config.Log,
 	})

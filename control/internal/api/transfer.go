@@ -112,10 +112,18 @@ func (s *server) exportLinks(ctx context.Context, in *exportInput) (*huma.Stream
 // BackupType is the media type of a backup.
 const BackupType = "application/octet-stream"
 
-func (s *server) backUp(ctx context.Context, _ *struct{}) (*huma.StreamResponse, error) {
+type backupInput struct {
+	SkipArchive bool `query:"skipArchive" doc:"Leave out the archive of raw clicks. Their counts are still in the backup."`
+}
+
+func (s *server) backUp(ctx context.Context, in *backupInput) (*huma.StreamResponse, error) {
+	write := s.Backup.Write
+	if in.SkipArchive {
+		write = s.Backup.WriteWithoutArchive
+	}
 	return &huma.StreamResponse{Body: func(h huma.Context) {
 		out := newStream(h, BackupType)
 		out.fileName = "edgehop.backup"
-		s.endFile(ctx, out, "a backup", s.Backup.Write(ctx, actorOf(ctx), out))
+		s.endFile(ctx, out, "a backup", write(ctx, actorOf(ctx), out))
 	}}, nil
 }

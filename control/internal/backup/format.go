@@ -18,7 +18,7 @@ import (
 // A new kind of document needs none.
 const (
 	magic   = "Edgehop backup\n"
-	version = 2
+	version = 3
 
 	headSize = 5
 	// maxBody is twice the largest module.

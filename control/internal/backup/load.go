@@ -23,6 +23,7 @@ type loader struct {
 
 	batch      batch
 	deliveries uint64
+	archive    archiveLoader
 }
 
 // batch is what waits to be written.
@@ -36,13 +37,14 @@ type batch struct {
 }
 
 func newLoader(ctx context.Context, t Target, c codec) *loader {
-	l := &loader{Target: t, codec: c, ctx: ctx}
+	l := &loader{Target: t, codec: c, ctx: ctx, archive: archiveLoader{files: t.Archive}}
 	on(l, counterKind, l.counter)
 	on(l, linkKind, l.link)
 	on(l, auditKind, l.audit)
 	on(l, rollupKind, l.rollup)
 	on(l, totalKind, l.total)
-	on(l, deliveryKind, l.delivery)
+	l.takes[deliveryKind] = l.delivery
+	l.takes[pieceKind] = l.piece
 	on(l, intakeKind, func(i *intake) error { return l.Clicks.Resume(ctx, i.Boots, i.Dropped) })
 	l.takes[documentKind] = func(body []byte) error {
 		d, err := decode(c, documentKind, body)
@@ -194,8 +196,29 @@ func (l *loader) total(t *linkTotal) error {
 }
 
 // delivery goes under a made-up number, which the intake that follows replaces.
-func (l *loader) delivery(d *store.Delivery) error {
+func (l *loader) delivery(body []byte) error {
+	d, err := decode(l.codec, deliveryKind, body)
+	if err != nil {
+		return err
+	}
 	l.deliveries++
-	_, err := l.Clicks.Receive(l.ctx, *d, click.Header{Number: l.deliveries})
+	if _, err := l.Clicks.Receive(l.ctx, *d, click.Header{Number: l.deliveries}); err != nil {
+		return fmt.Errorf("restore the %s: %w", noun(uint8(deliveryKind)), err)
+	}
+	d.ID = 0
+	body, err = l.Marshal(d)
+	l.taken.add(uint8(deliveryKind), body)
 	return err
+}
+
+// piece has no fingerprint: each file has a checksum of its own.
+func (l *loader) piece(body []byte) error {
+	p, err := decode(l.codec, pieceKind, body)
+	if err == nil {
+		err = l.archive.take(l.ctx, p)
+	}
+	if err != nil {
+		return fmt.Errorf("restore the %s: %w", noun(uint8(pieceKind)), err)
+	}
+	return nil
 }

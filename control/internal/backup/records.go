@@ -22,11 +22,12 @@ const (
 	auditKind    kind[store.AuditEntry] = 8 // less its ID
 	rollupKind   kind[linkRollup]       = 21
 	totalKind    kind[linkTotal]        = 22
-	deliveryKind kind[store.Delivery]   = 23 // less its ID
+	deliveryKind kind[store.Delivery]   = 23 // with its ID from format 3 on, by which the archive knows its clicks
 	intakeKind   kind[intake]           = 24
 	documentKind kind[store.Document]   = 25
+	pieceKind    kind[piece]            = 26
 
-	kinds = 26
+	kinds = 27
 )
 
 // noun names a kind's records for people.
@@ -34,6 +35,7 @@ func noun(k uint8) string {
 	return cmp.Or([kinds]string{
 		counterKind: "counter", linkKind: "links", auditKind: "audit entries", rollupKind: "rollups of clicks",
 		totalKind: "totals of clicks", deliveryKind: "batches of clicks", intakeKind: "PoPs' last batches",
+		pieceKind: "archive of clicks",
 	}[k], "settings")
 }
 

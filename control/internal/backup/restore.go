@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/edgehop/edgehop/control/internal/accounts/access"
+	"github.com/edgehop/edgehop/control/internal/clicks/archive/objects"
 	"github.com/edgehop/edgehop/control/internal/store"
 )
 
@@ -42,8 +43,10 @@ func CheckWhole(ctx context.Context, s store.Nodes) error {
 type Target struct {
 	Store  store.Store
 	Clicks store.Clicks
-	Now    func() time.Time
-	Watch  Watcher // may be nil
+	// Archive takes the raw clicks, and need not be empty.
+	Archive objects.Store
+	Now     func() time.Time
+	Watch   Watcher // may be nil
 }
 
 // Restore fills the target from a backup, and then reads it all back. From its first write
@@ -96,6 +99,7 @@ func (t Target) claim(ctx context.Context) error {
 
 func (t Target) fill(ctx context.Context, r *Reader) (*Summary, error) {
 	l := newLoader(ctx, t, r.codec)
+	defer l.archive.close()
 	read := &tally{stage: Restoring, watch: t.Watch}
 	if err := r.each(read, l.take); err != nil {
 		return nil, err
@@ -136,7 +140,7 @@ func Adopt(ctx context.Context, db store.Store, now time.Time) error {
 func (t Target) verify(ctx context.Context, want *fingerprints) error {
 	held := &tally{stage: Verifying, watch: t.Watch}
 	got := new(fingerprints)
-	again := &scan{codec: newCodec(), store: t.Store, clicks: t.Clicks, take: func(k uint8, body []byte) error {
+	again := &scan{codec: newCodec(), store: t.Store, clicks: t.Clicks, verifying: true, take: func(k uint8, body []byte) error {
 		held.count(k)
 		got.add(k, body)
 		return nil

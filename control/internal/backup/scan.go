@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/edgehop/edgehop/control/internal/clicks/archive"
 	"github.com/edgehop/edgehop/control/internal/clicks/rollup"
 	"github.com/edgehop/edgehop/control/internal/store"
 )
@@ -24,7 +25,11 @@ type scan struct {
 	codec
 	store  store.Store
 	clicks store.Clicks
-	take   func(k uint8, body []byte) error
+	// archive is nil if raw clicks are left out.
+	archive *archive.Archive
+	// verifying leaves out the IDs of deliveries, which a backup may lack.
+	verifying bool
+	take      func(k uint8, body []byte) error
 }
 
 func put[T any](s *scan, k kind[T], values ...T) error {
@@ -55,6 +60,7 @@ func (s *scan) run(ctx context.Context) error {
 		{uint8(rollupKind), s.rollups},
 		{uint8(totalKind), s.totals},
 		{uint8(deliveryKind), s.deliveries},
+		{uint8(pieceKind), s.archiveFiles},
 		{uint8(intakeKind), s.intake},
 		{uint8(linkKind), s.links},
 		{uint8(auditKind), s.audit},
@@ -146,7 +152,9 @@ func (s *scan) deliveries(ctx context.Context) error {
 				return false
 			}
 			after = d.ID
-			d.ID = 0
+			if s.verifying {
+				d.ID = 0
+			}
 			page = append(page, d)
 			room -= len(d.Batch)
 			return room > 0

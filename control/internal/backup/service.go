@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/edgehop/edgehop/control/internal/accounts/access"
+	"github.com/edgehop/edgehop/control/internal/clicks/archive"
 	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/control/internal/store"
 	"github.com/edgehop/edgehop/shared/program"
@@ -20,6 +21,8 @@ const foldPoll = 50 * time.Millisecond
 type Config struct {
 	Store  store.Store
 	Clicks store.Clicks
+	// Archive, if not nil, has the raw clicks.
+	Archive *archive.Archive
 	// FoldWait is the longest that a backup waits for the clicks in the inbox to be counted.
 	FoldWait time.Duration
 	// DiskFull, if not nil, says that clicks may not get counted, so that a backup should not wait for them.
@@ -41,6 +44,15 @@ func New(c Config) *Service { return &Service{config: c, turn: semaphore.NewWeig
 // is during it. It holds no lock and no transaction on the store. If it fails, what it has
 // written does not pass Check.
 func (s *Service) Write(ctx context.Context, actor access.Actor, out io.Writer) error {
+	return s.write(ctx, actor, out, s.config.Archive)
+}
+
+// WriteWithoutArchive is Write less the raw clicks, for an archive that is kept safe by other means.
+func (s *Service) WriteWithoutArchive(ctx context.Context, actor access.Actor, out io.Writer) error {
+	return s.write(ctx, actor, out, nil)
+}
+
+func (s *Service) write(ctx context.Context, actor access.Actor, out io.Writer, rawClicks *archive.Archive) error {
 	if !actor.IsAdmin() {
 		return problem.New(problem.Forbidden, "only an admin may make a backup")
 	}
@@ -61,7 +73,7 @@ func (s *Service) Write(ctx context.Context, actor access.Actor, out io.Writer) 
 	if err != nil {
 		return err
 	}
-	all := &scan{codec: newCodec(), store: s.config.Store, clicks: s.config.Clicks, take: w.write}
+	all := &scan{codec: newCodec(), store: s.config.Store, clicks: s.config.Clicks, archive: rawClicks, take: w.write}
 	if err := put(all, openingKind, opening{BeganAt: began, Release: program.Release()}); err != nil {
 		return err
 	}

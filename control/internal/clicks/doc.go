@@ -2,5 +2,5 @@
 // it into the sums of package rollup, archive writes it to a file, and reports answers questions from both.
 //
 // Any package may use rollup, and whatever shows counts may use stats and reports. Only this folder and
-// the wiring use inbox and archive.
+// the wiring use inbox. Backups also use archive.
 package clicks

@@ -18,7 +18,8 @@ var ErrFull = errors.New("the inbox of clicks is full")
 // Batches wait in an inbox until they have been both folded into rollups and archived.
 type Clicks interface {
 	// Receive appends to the inbox, unless the PoP has already delivered that
-	// number, or a later one, of that boot.
+	// number, or a later one, of that boot. The delivery keeps its ID if that is
+	// above the last, and otherwise gets the next.
 	Receive(ctx context.Context, d Delivery, h click.Header) (fresh bool, err error)
 	// Deliveries calls take for each after an ID, in order, until it returns false.
 	Deliveries(ctx context.Context, after uint64, take func(Delivery) bool) error

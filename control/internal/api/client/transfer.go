@@ -60,7 +60,16 @@ func (c *Client) Export(ctx context.Context, format formats.Format, out io.Write
 
 // Backup streams a backup to out. It fails unless all of it has arrived, and is sound. watch may be nil.
 func (c *Client) Backup(ctx context.Context, out io.Writer, watch backup.Watcher) (*backup.Summary, error) {
-	file, err := c.stream(ctx, http.MethodPost, "/v1/backup", nil, api.BackupType)
+	return c.backup(ctx, "", out, watch)
+}
+
+// BackupWithoutArchive is Backup less the raw clicks.
+func (c *Client) BackupWithoutArchive(ctx context.Context, out io.Writer, watch backup.Watcher) (*backup.Summary, error) {
+	return c.backup(ctx, "?skipArchive=true", out, watch)
+}
+
+func (c *Client) backup(ctx context.Context, query string, out io.Writer, watch backup.Watcher) (*backup.Summary, error) {
+	file, err := c.stream(ctx, http.MethodPost, "/v1/backup"+query, nil, api.BackupType)
 	if err != nil {
 		return nil, err
 	}

@@ -1,113 +1,96 @@
-// Package archive keeps raw clicks as Parquet files, in a folder for each hour.
+// Package archive keeps raw clicks as Parquet files, and answers filtered reports and the list of clicks from them.
 //
-// Clicks are written in parts: a part is a run of the inbox, and has one file in
-// each hour that its clicks fall in. The files are named after the part's first
-// delivery, and are written again as it grows or after a crash, so no click is
-// ever in two of them.
+// Every click carries the ID of its delivery, and a file has all of a delivery's clicks of one day or
+// none. So the same clicks may be in several files, and still count once. That is all the agreement
+// that writers need: a file is written before the inbox forgets its clicks, and deleted only once
+// another has them all. A crash, a former leader or a restore can only make files overlap, until they are merged.
 package archive
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"log/slog"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/edgehop/edgehop/control/internal/clicks/archive/objects"
 	"github.com/edgehop/edgehop/control/internal/clicks/inbox"
 	"github.com/edgehop/edgehop/control/internal/cluster/jobs"
 	"github.com/edgehop/edgehop/control/internal/store"
 )
 
 const (
-	// partClicks ends a part before its hour does.
-	partClicks = 500_000
-	// An open part is written again after leastPause, or after restFactor times as
-	// long as that last took, up to mostPause.
-	leastPause, mostPause = 5 * time.Second, 30 * time.Second
-	restFactor            = 50
+	writeInterval = 5 * time.Second
+	tidyInterval  = 30 * time.Second
+	// lastWriteWait is how long a node that stops leading may take over the clicks that are left.
+	lastWriteWait = 5 * time.Second
 )
 
 // Config describes the archive.
 type Config struct {
 	Store store.Clicks
 	Inbox *inbox.Inbox
-	Dir   string
-	// Retention, if not 0, is how long an hour's files are kept after it ends.
+	Files objects.Store
+	// Retention, if not 0, is how long a day's files are kept after it ends.
 	Retention time.Duration
-	// Off has clicks pass unwritten. Files from before still expire.
+	// Off has clicks pass unwritten. Files from before are still read, and still expire.
 	Off     bool
 	Now     func() time.Time
 	Log     *slog.Logger
 	Metrics prometheus.Registerer
 }
 
-// Archive is for one goroutine.
+// Archive is safe for concurrent use. Every node reads it, and the leader runs it.
 type Archive struct {
 	config   Config
 	failures prometheus.Counter
-	// open is the last delivery that is in the files of an open part.
-	open store.Delivery
+	budget   *budget
+	// highest is the last delivery in any file, as of the last whole listing. It is -1 before the first.
+	highest atomic.Int64
+
+	mu sync.Mutex
+	// oldFiles remembers what had to be read from files that have clicks of an earlier release.
+	oldFiles map[string]oldClicks
 }
 
 // New returns the archive.
 func New(c Config) *Archive {
-	return &Archive{config: c, failures: promauto.With(c.Metrics).NewCounter(prometheus.CounterOpts{
-		Name: "edgehop_archive_failures_total", Help: "Attempts to write or expire the archive of clicks that failed.",
-	})}
+	with := promauto.With(c.Metrics)
+	a := &Archive{config: c, budget: newBudget(with), oldFiles: map[string]oldClicks{}}
+	a.failures = with.NewCounter(prometheus.CounterOpts{
+		Name: "edgehop_archive_failures_total", Help: "Attempts to write, compact or expire the archive of clicks that failed.",
+	})
+	a.highest.Store(-1)
+	return a
 }
 
-// Run keeps the archive up to date until ctx ends, and once more after that.
+// Run keeps the archive up to date until ctx ends, and writes once more after that.
+// Merging has its own goroutine, so that the inbox does not wait for it.
 func (a *Archive) Run(ctx context.Context) error {
-	for last := false; ; {
-		began := time.Now()
-		if err := a.Step(context.WithoutCancel(ctx)); err != nil {
-			a.failures.Inc()
-			a.config.Log.Error("cannot archive clicks, so they wait in the inbox", "error", err)
+	const cannotWrite = "cannot archive clicks, so they wait in the inbox"
+	a.report(ctx, cannotWrite, a.Write(ctx)) // first, so that the first tidying finds any overlap that a crash has caused
+	var tidying sync.WaitGroup
+	tidying.Go(func() {
+		for running := true; running; running = jobs.Pause(ctx, tidyInterval) {
+			a.report(ctx, "cannot compact or expire the archive of clicks", a.Tidy(ctx))
 		}
-		if last {
-			return nil
-		}
-		rest := min(max(restFactor*time.Since(began), leastPause), mostPause)
-		last = !jobs.Pause(ctx, rest)
+	})
+	for jobs.Pause(ctx, writeInterval) {
+		a.report(ctx, cannotWrite, a.Write(ctx))
 	}
-}
-
-// Step expires old files, and writes the clicks that had arrived when it began.
-func (a *Archive) Step(ctx context.Context) error {
-	return errors.Join(a.expire(), a.catchUp(ctx))
-}
-
-func sameHour(a, b time.Time) bool { return a.Truncate(time.Hour).Equal(b.Truncate(time.Hour)) }
-
-func (a *Archive) catchUp(ctx context.Context) error {
-	progress, err := a.config.Store.Progress(ctx)
-	switch {
-	case err != nil:
-		return fmt.Errorf("read the inbox: %w", err)
-	case progress.Archived == progress.Received, progress.Received == a.open.ID && sameHour(a.open.At, a.config.Now()):
-		return nil
-	case a.config.Off:
-		return a.config.Store.MarkArchived(ctx, progress.Received)
-	}
-	for after := progress.Archived; after < progress.Received; {
-		part, err := a.config.Inbox.Read(ctx, after, partClicks, func(first, next store.Delivery) bool { return sameHour(first.At, next.At) })
-		if err != nil || part.Last.ID == 0 {
-			return err
-		}
-		if err := a.write(part); err != nil {
-			return err
-		}
-		if !part.More && sameHour(part.First.At, a.config.Now()) {
-			a.open = part.Last
-			return nil
-		}
-		if err := a.config.Store.MarkArchived(ctx, part.Last.ID); err != nil {
-			return fmt.Errorf("note what is archived: %w", err)
-		}
-		after = part.Last.ID
-	}
+	tidying.Wait()
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWriteWait)
+	defer cancel()
+	a.report(last, cannotWrite, a.write(last, 0))
 	return nil
+}
+
+func (a *Archive) report(ctx context.Context, message string, err error) {
+	if err != nil && ctx.Err() == nil {
+		a.failures.Inc()
+		a.config.Log.Error(message, "error", err)
+	}
 }

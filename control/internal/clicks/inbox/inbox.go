@@ -67,7 +67,10 @@ func (in *Inbox) take(ctx context.Context, pop string, data []byte) error {
 	if err != nil {
 		return in.setAside(pop, data, err)
 	}
-	fresh, err := in.config.Store.Receive(ctx, store.Delivery{PoP: pop, At: in.config.Now(), Count: batch.Len(), Batch: data}, batch.Header)
+	// An ID that is a time is not given again by a database that was restored, or has lost its last writes.
+	now := in.config.Now()
+	delivery := store.Delivery{ID: uint64(now.UnixMilli()), PoP: pop, At: now, Count: batch.Len(), Batch: data}
+	fresh, err := in.config.Store.Receive(ctx, delivery, batch.Header)
 	if err != nil {
 		return fmt.Errorf("store clicks: %w", err)
 	}

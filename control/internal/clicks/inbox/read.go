@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -38,7 +39,8 @@ type Entry struct {
 
 type source struct {
 	*click.Batch
-	pop string
+	pop      string
+	delivery uint64
 }
 
 // Click returns the whole click.
@@ -50,6 +52,14 @@ func (e *Entry) Click() click.Click {
 
 // PoP is where the click was made.
 func (e *Entry) PoP() string { return e.from.pop }
+
+// Delivery is the ID of the click's batch.
+func (e *Entry) Delivery() uint64 { return e.from.delivery }
+
+// ByArrival orders entries as Read returns them.
+func ByArrival(a, b Entry) int {
+	return cmp.Or(cmp.Compare(a.from.delivery, b.from.delivery), cmp.Compare(a.index, b.index))
+}
 
 // Key is the key of the click's link.
 func (e *Entry) Key() string { return e.from.Key(int(e.index)) }
@@ -91,7 +101,7 @@ func (in *Inbox) Read(ctx context.Context, after uint64, maxClicks int, belongs 
 }
 
 func (r *Run) add(d store.Delivery, batch *click.Batch) {
-	from := &source{Batch: batch, pop: d.PoP}
+	from := &source{Batch: batch, pop: d.PoP, delivery: d.ID}
 	earliest := d.At.Add(-maxAge).UnixMilli()
 	latest := d.At.UnixMilli()
 	for i := range batch.Len() {

@@ -39,7 +39,7 @@ func (q *question) fromArchive(ctx context.Context, found *scan.Result) (*Report
 	for _, c := range columns() {
 		q.rankColumn(r, c, found.By[c.archived], found.People)
 	}
-	if err := q.rankLinks(ctx, r, linkCounts(found)); err != nil {
+	if err := q.rankLinks(ctx, r, found.Links); err != nil {
 		return nil, err
 	}
 	if q.link == nil {
@@ -133,7 +133,7 @@ func (q *question) countLinks(ctx context.Context, sums *stats.Sums, found *scan
 		return sums.Links, nil
 	}
 	if found != nil && found.Counts == sums.Counts {
-		return linkCounts(found), nil
+		return found.Links, nil
 	}
 	counts := map[uint64]rollup.Counts{}
 	for id, people := range sums.Leaders {
@@ -147,14 +147,6 @@ func (q *question) countLinks(ctx context.Context, sums *stats.Sums, found *scan
 		counts[id] = exact
 	}
 	return counts, nil
-}
-
-func linkCounts(found *scan.Result) map[uint64]rollup.Counts {
-	counts := map[uint64]rollup.Counts{}
-	for id, people := range found.Links {
-		counts[id] = rollup.Counts{People: people}
-	}
-	return counts
 }
 
 // compare adds the period before, if that can be counted whole.

@@ -22,6 +22,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/accounts"
 	"github.com/edgehop/edgehop/control/internal/accounts/access"
 	"github.com/edgehop/edgehop/control/internal/clicks/archive"
+	"github.com/edgehop/edgehop/control/internal/clicks/archive/objects"
 	"github.com/edgehop/edgehop/control/internal/clicks/inbox/inboxtest"
 	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
@@ -121,7 +122,7 @@ func New(t *testing.T) *Plane {
 }
 
 func (p *Plane) openReports(dir string) {
-	p.Archive = archive.New(archive.Config{Store: p.Clicks.Store, Inbox: p.Clicks.Inbox, Dir: filepath.Join(dir, "archive"), Now: p.Now, Log: p.Log})
+	p.Archive = archive.New(archive.Config{Store: p.Clicks.Store, Inbox: p.Clicks.Inbox, Files: objects.Folder(filepath.Join(dir, "archive")), Now: p.Now, Log: p.Log})
 	p.Reports = reports.New(reports.Config{
 		Stats: p.Stats, Archive: p.Archive, Store: p.DB, Catalog: p.Catalog, Links: p.Links, Domains: p.Domains, Accounts: p.Accounts, Now: p.Now, Log: p.Log,
 	})

@@ -14,6 +14,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/edgehop/edgehop/control/internal/outbound/location"
 	"github.com/edgehop/edgehop/control/internal/store/sqldb"
 	"github.com/edgehop/edgehop/shared/testkit"
 )
@@ -320,7 +321,7 @@ func TestAFetchedDatabaseIsForItsOwnerAlone(t *testing.T) {
 }
 
 func TestACallToAReplicaThatHangsEndsAndOnlyOneIsLeftHanging(t *testing.T) {
-	location := Location{Dir: t.TempDir()}
+	location := Location{Location: location.Location{Dir: t.TempDir()}}
 	synctest.Test(t, func(t *testing.T) {
 		ledger, err := openObject(location, "ledger")
 		testkit.OK(t, err)

@@ -65,38 +65,12 @@ func TestABadURLIsRefusedWithItsCauseAndNoSecret(t *testing.T) {
 	}
 }
 
-func TestABucketNeedsASourceOfCredentials(t *testing.T) {
-	for variables, want := range map[string]bool{
-		"":                       false,
-		"AWS_ACCESS_KEY_ID=k":    false,
-		metadataSwitch + "=true": false,
-		"AWS_ACCESS_KEY_ID=k AWS_SECRET_ACCESS_KEY=s": true,
-		"AWS_PROFILE=p":           true,
-		metadataSwitch + "=false": true,
-	} {
-		if err := checkCredentials(environment(variables)); (err == nil) != want {
-			t.Errorf("with %q: got %v", variables, err)
-		}
-	}
-}
-
-func TestTheMetadataServiceIsOffUnlessItIsAskedFor(t *testing.T) {
-	t.Setenv("AWS_PROFILE", "p")
-	for given, want := range map[string]string{"": "true", "0": "true", "false": "false"} {
-		t.Setenv(metadataSwitch, given)
-		testkit.OK(t, prepareAWS())
-		if got := os.Getenv(metadataSwitch); got != want {
-			t.Errorf("%q became %q, want %q", given, got, want)
-		}
-	}
-}
-
 func FuzzParseLocation(f *testing.F) {
 	f.Add("s3://bucket/path?endpoint=s3.example&aside=1")
 	f.Add("file:///mnt/a%20replica")
 	f.Fuzz(func(t *testing.T, url string) {
 		location, err := ParseLocation(url, environment(""))
-		if err == nil && (location.Dir == "") == (location.bucket == "") {
+		if err == nil && (location.Dir == "") == (location.Bucket == "") {
 			t.Errorf("%q is neither a folder nor a bucket, or both", url)
 		}
 	})
@@ -108,9 +82,9 @@ func TestABucketOpensWhereTheEnvironmentNamesAnAWSCABundle(t *testing.T) {
 	t.Setenv("AWS_CA_BUNDLE", bundle)
 	t.Setenv("AWS_ACCESS_KEY_ID", "id")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "secret")
-	t.Setenv(metadataSwitch, "true")
+	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	location := testkit.Get(ParseLocation("s3://bucket/path?endpoint=http://127.0.0.1:1", os.Getenv))(t)
-	testkit.OK(t, prepareAWS())
+	testkit.OK(t, location.PrepareAWS())
 	client := testkit.Get(location.client("links"))(t)
 	testkit.OK(t, client.Init(t.Context())) // makes no request
 }

@@ -26,7 +26,7 @@ func Open(url string) (*Replica, error) {
 		return nil, err
 	}
 	if location.Dir == "" {
-		if err := prepareAWS(); err != nil {
+		if err := location.PrepareAWS(); err != nil {
 			return nil, err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/edgehop/edgehop/control/internal/backup"
+	"github.com/edgehop/edgehop/control/internal/clicks/archive/objects"
 	"github.com/edgehop/edgehop/control/internal/cluster/secrets"
 	"github.com/edgehop/edgehop/control/internal/recovery/disk"
 	"github.com/edgehop/edgehop/control/internal/recovery/folder"
@@ -30,6 +31,8 @@ type Config struct {
 	DataDir string
 	// Store is a database's URL, or empty for SQLite in DataDir.
 	Store string
+	// Archive is the URL that a backup's raw clicks go to, or empty for DataDir.
+	Archive string
 	// Previous, if not empty, is an old data folder to take the ledger from, if it is the same installation's.
 	Previous string
 	// Check, if not nil, is asked before the store is touched. If it fails, nothing is left behind.
@@ -55,8 +58,10 @@ type Outcome struct {
 // FromBackup makes an installation from a backup. No control node may be running on it.
 func FromBackup(ctx context.Context, c Config, file io.Reader) (*Outcome, error) {
 	var r *backup.Reader
+	var files objects.Store
 	check := func() (err error) {
-		if c.Check != nil {
+		files, err = objects.Open(c.Archive, c.DataDir)
+		if err == nil && c.Check != nil {
 			err = c.Check()
 		}
 		if err == nil {
@@ -65,7 +70,7 @@ func FromBackup(ctx context.Context, c Config, file io.Reader) (*Outcome, error)
 		return err
 	}
 	return c.restore(ctx, check, nil, func(db *engines.Databases, done *restoration) (err error) {
-		done.Summary, err = backup.Target{Store: db.Store, Clicks: db.Clicks, Now: time.Now, Watch: c.Watch}.Restore(ctx, r)
+		done.Summary, err = backup.Target{Store: db.Store, Clicks: db.Clicks, Archive: files, Now: time.Now, Watch: c.Watch}.Restore(ctx, r)
 		return err
 	})
 }

@@ -100,7 +100,7 @@ func (c *Clicks) Receive(ctx context.Context, d store.Delivery, h click.Header) 
 			}
 		}
 		size := int64(len(d.Batch))
-		t.head.Received++
+		t.head.Received = max(t.head.Received+1, d.ID)
 		t.head.Bytes += size
 		t.add(inbox, insertion(deliveryDoc{ID: t.head.Received, PoP: d.PoP, At: d.At, Count: d.Count, Size: size, Batch: d.Batch}))
 		from.Boots = append(from.Boots[max(0, len(from.Boots)+1-keptBoots):], store.Boot{PoP: d.PoP, Boot: h.Boot, Number: h.Number})

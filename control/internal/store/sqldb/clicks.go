@@ -41,6 +41,7 @@ func (s *Clicks) Receive(ctx context.Context, d store.Delivery, h click.Header) 
 		if err != nil || !fresh || full {
 			return err
 		}
+		id = max(id, int64(d.ID))
 		exec := func(text string, args ...any) {
 			if err == nil {
 				_, err = tx.Exec(ctx, text, args...)

@@ -5,39 +5,38 @@ package scan
 import (
 	"time"
 
+	"github.com/edgehop/edgehop/control/internal/clicks/archive/table"
 	"github.com/edgehop/edgehop/control/internal/clicks/rollup"
 )
 
 // Dimension is something that clicks are filtered and broken down by. The empty name
 // stands for what is not known, for no referrer, and for the default domain.
-type Dimension int
+type Dimension = table.Text
 
-// The dimensions.
+// The dimensions. Domain is that of the link's key, and Trigger is TriggerLink or TriggerQR.
 const (
-	Referrer Dimension = iota
-	Country
-	Device
-	OS
-	Browser
-	PoP
-	Destination
-	// Domain is that of the link's key.
-	Domain
-	City
-	Region
-	App
-	UTMSource
-	UTMMedium
-	UTMCampaign
-	// Trigger is TriggerLink or TriggerQR.
-	Trigger
-	Dimensions
+	Referrer    = table.Referrer
+	Country     = table.Country
+	Device      = table.Device
+	OS          = table.OS
+	Browser     = table.Browser
+	PoP         = table.PoP
+	Destination = table.Destination
+	Domain      = table.Domain
+	City        = table.City
+	Region      = table.Region
+	App         = table.App
+	UTMSource   = table.UTMSource
+	UTMMedium   = table.UTMMedium
+	UTMCampaign = table.UTMCampaign
+	Trigger     = table.Trigger
+	Dimensions  = table.Texts
 )
 
 // The names of Trigger.
 const (
-	TriggerLink = "link"
-	TriggerQR   = "qr"
+	TriggerLink = table.TriggerLink
+	TriggerQR   = table.TriggerQR
 )
 
 // Selection is some of the clicks. The zero Selection is all of them.
@@ -56,9 +55,11 @@ type Query struct {
 	Selection
 	// TotalsOnly leaves out Result.By and Result.Links, and is several times as fast.
 	TotalsOnly bool
+	// Minutes asks for Result.Minutes. It is for a short range.
+	Minutes bool
 }
 
-// Result is the sums of a selection. All but Counts and Series are of people alone.
+// Result is the sums of a selection. Visitors and By are of people alone.
 type Result struct {
 	rollup.Counts
 	// Visitors counts the distinct visitor hashes of each UTC day, exactly. Clicks that have none are not in it.
@@ -69,7 +70,9 @@ type Result struct {
 	// counts may be too low, and their sum is then under People.
 	By [Dimensions]map[string]uint64
 	// Links has the clicks of each link. Of more than MaxLinks the weakest are forgotten likewise.
-	Links map[uint64]uint64
+	Links map[uint64]rollup.Counts
+	// Minutes has the clicks of each minute since 1970 that had any, if the query asks for them.
+	Minutes map[int64]rollup.Counts
 	// Since is zero if the archive has every counted click of the selection's range of time.
 	// Otherwise it has them all only from then on, and the sums include what it has from before.
 	Since time.Time
