@@ -136,7 +136,7 @@ func (p *plane) openBroker() (here []string, err error) {
 func (p *plane) listenForVisitors(context.Context) error {
 	p.abuse = abuse.New(p.store, p.links.Reported, time.Now, p.Metrics)
 	return errors.Join(
-		listen(p, p.broker.Main, wire.TopicMiss, missWorkers, synced(p, feed.NewMisses(p.links, p.domains.Digest, p.Metrics).Answer)),
+		listen(p, p.broker.Main, wire.TopicMiss, missWorkers, synced(p, feed.NewMisses(p.links, p.domains.Digest, p.unknownCodes.Count, p.Metrics).Answer)),
 		listen(p, p.broker.Main, wire.TopicAdmit, admitWorkers, synced(p, p.links.Admit)),
 		listen(p, p.broker.Main, wire.TopicUnlock, unlockWorkers, synced(p, p.links.Admit)),
 		listen(p, p.broker.Main, wire.TopicScreen, fewWorkers, synced(p, p.blocklists.Screen)),

@@ -21,6 +21,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/dashboard/safety"
 	"github.com/edgehop/edgehop/control/internal/dashboard/settings"
 	"github.com/edgehop/edgehop/control/internal/dashboard/teams"
+	"github.com/edgehop/edgehop/control/internal/dashboard/unknownpages"
 	"github.com/edgehop/edgehop/shared/health"
 	"github.com/edgehop/edgehop/shared/wire"
 )
@@ -48,6 +49,7 @@ func (p *plane) serveSynced(w http.ResponseWriter, r *http.Request) {
 func (p *plane) mountAPI(context.Context) error {
 	p.openAPI = api.Mount(p.mux, api.Config{
 		Links: p.links, Catalog: p.catalog, Stats: p.stats, Reports: p.reports,
+		GeoIP: p.geoIP, UnknownCodes: p.unknownCodes,
 		Fleet: p.fleet, HotSet: hotSetPublisher{p}, Domains: p.domains, Now: time.Now,
 		Accounts: p.accounts, Blocklists: p.blocklists, Abuse: p.abuse, Reservations: p.reservations, Modules: p.modules,
 		Transfer: p.transfer, Backup: p.backup, Webhooks: p.webhooks, SignIn: p.signIn, Certificates: p.certificates, Metrics: p.Metrics, Log: p.Log,
@@ -61,7 +63,7 @@ func (p *plane) mountAPI(context.Context) error {
 func (p *plane) mountDashboard(context.Context) error {
 	p.forms = once.New(p.store, time.Now)
 	sessions := people.Sessions{SignIn: p.signIn, Proxies: p.SignIn.Proxies}
-	site := dashboard.Mount(p.mux, dashboard.Config{Sessions: sessions, Changes: p.fleet, Forms: p.forms, Now: time.Now, Log: p.Log})
+	site := dashboard.Mount(p.mux, dashboard.Config{Sessions: sessions, Changes: p.fleet, Forms: p.forms, KnowsCountries: p.knowsCountries, Now: time.Now, Log: p.Log})
 	linkpages.Mount(site, linkpages.Config{Links: p.links, Catalog: p.catalog, Stats: p.stats, Reports: p.reports, Transfer: p.transfer, Domains: p.domains, Accounts: p.accounts})
 	people.Mount(site, sessions, p.accounts)
 	teams.Mount(site, teams.Config{Accounts: p.accounts, Links: p.links})
@@ -71,8 +73,9 @@ func (p *plane) mountDashboard(context.Context) error {
 	})
 	fleetpages.Mount(site, p.fleet, p.storage.Status)
 	settings.Mount(site, settings.Config{
-		Accounts: p.accounts, Domains: p.domains, Certificates: p.certificates, Webhooks: p.webhooks, Modules: p.modules, Fleet: p.fleet,
+		Accounts: p.accounts, Domains: p.domains, Certificates: p.certificates, Webhooks: p.webhooks, Modules: p.modules, GeoIP: p.geoIP, Fleet: p.fleet,
 	})
+	unknownpages.Mount(site, p.unknownCodes)
 	reference.Mount(site, p.openAPI, p.signIn.PublicURL())
 	p.info.DashboardRoutes = site.Routes()
 	return nil

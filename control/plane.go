@@ -22,6 +22,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/clicks/archive"
 	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
+	"github.com/edgehop/edgehop/control/internal/clicks/unknown"
 	"github.com/edgehop/edgehop/control/internal/cluster/agreement"
 	"github.com/edgehop/edgehop/control/internal/cluster/cache"
 	"github.com/edgehop/edgehop/control/internal/cluster/jobs"
@@ -32,6 +33,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/fleet/assets"
 	"github.com/edgehop/edgehop/control/internal/fleet/broker"
 	"github.com/edgehop/edgehop/control/internal/fleet/certificates"
+	"github.com/edgehop/edgehop/control/internal/fleet/geofile"
 	"github.com/edgehop/edgehop/control/internal/fleet/hotset"
 	"github.com/edgehop/edgehop/control/internal/fleet/modules"
 	"github.com/edgehop/edgehop/control/internal/links"
@@ -114,6 +116,8 @@ type plane struct {
 	signIn       *signin.Service
 	certificates *certificates.Service
 	forms        *once.Store
+	geoIP        *geofile.Service
+	unknownCodes *unknown.Codes
 	visitorKeys  *visitorkey.Keeper
 	openAPI      *huma.OpenAPI
 }
@@ -135,8 +139,8 @@ func (p *plane) open(ctx context.Context) error {
 	openLinks := func(ctx context.Context) error { return p.openLinks(ctx, destinations) }
 	for _, step := range []func(context.Context) error{
 		p.openVisitorKeys, p.openDatabases, p.checkStore, p.checkResumed, p.recoverStore, p.agreeOnSettings, p.openAllocator, p.openLedger,
-		p.openAccounts, p.openBlocklists, openLinks, p.openFleet, p.openGate, p.openClicks, p.openCatalog, p.openReports, p.listenForVisitors,
-		p.openModules, p.openCertificates, p.openTransfer, p.openWebhooks, p.openBackup, p.openSignIn,
+		p.openAccounts, p.openBlocklists, openLinks, p.openFleet, p.openGate, p.openClicks, p.openCatalog, p.openReports, p.openUnknownCodes, p.listenForVisitors,
+		p.openModules, p.openGeoIP, p.openCertificates, p.openTransfer, p.openWebhooks, p.openBackup, p.openSignIn,
 		p.mountAPI, p.mountMetrics, p.mountDashboard, p.markFolder, p.startNode,
 	} {
 		if err := step(ctx); err != nil {

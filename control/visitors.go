@@ -3,10 +3,14 @@ package control
 import (
 	"context"
 	"errors"
+	"net/http"
+	"time"
 
+	"github.com/edgehop/edgehop/control/internal/clicks/unknown"
 	"github.com/edgehop/edgehop/control/internal/cluster/jobs"
 	"github.com/edgehop/edgehop/control/internal/cluster/peers"
 	"github.com/edgehop/edgehop/control/internal/fleet/broker"
+	"github.com/edgehop/edgehop/control/internal/fleet/geofile"
 	"github.com/edgehop/edgehop/shared/visitorkey"
 	"github.com/edgehop/edgehop/shared/wire"
 )
@@ -17,6 +21,28 @@ const visitorKeysCall peers.Call[wire.VisitorKeys, *wire.VisitorKeys] = "visitor
 func (p *plane) openVisitorKeys(context.Context) error {
 	p.visitorKeys = visitorkey.Open(p.dir.Join(visitorkey.File), p.Log)
 	p.workers = append(p.workers, func(ctx context.Context) error { return p.visitorKeys.Run(ctx, keyLeader{p}) })
+	return nil
+}
+
+func (p *plane) openGeoIP(ctx context.Context) (err error) {
+	p.geoIP, err = geofile.Open(ctx, geofile.Config{
+		Store: p.store, Assets: p.assets, Dir: p.dir.Join("geoip"), HTTP: new(http.Client), Now: time.Now, Log: p.Log,
+	})
+	if err != nil {
+		return err
+	}
+	p.watch.AddSlow(p.geoIP.Section)
+	p.workers = append(p.workers, p.geoIP.Mend)
+	p.duties = append(p.duties, p.geoIP.Follow)
+	return nil
+}
+
+// knowsCountries reports whether any PoP can tell where a visitor is.
+func (p *plane) knowsCountries() bool { return p.geoIP.Offered() || p.fleet.LocatesItself() }
+
+func (p *plane) openUnknownCodes(context.Context) error {
+	p.unknownCodes = unknown.New(unknown.Config{Store: p.bareStore, Domains: p.domains, Resolve: p.links.Resolve, Now: time.Now, Log: p.Log})
+	p.workers = append(p.workers, p.unknownCodes.Run)
 	return nil
 }
 

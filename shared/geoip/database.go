@@ -56,6 +56,19 @@ func Load(path string) (*Database, error) {
 	return describe(maxminddb.OpenBytes(data))
 }
 
+// Inspect checks a file, and is done with it when it returns.
+func Inspect(path string) (Info, error) {
+	reader, err := maxminddb.Open(path)
+	if err == nil {
+		defer reader.Close()
+	}
+	d, err := describe(reader, err)
+	if err != nil {
+		return Info{}, err
+	}
+	return d.Info, nil
+}
+
 // ErrNotMMDB means that a file is of another format, or is cut short.
 var ErrNotMMDB = errors.New("it is not a whole mmdb database")
 

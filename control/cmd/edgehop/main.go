@@ -20,7 +20,9 @@ type commands struct {
 	Domain      domainCommands      `cmd:"" help:"Add short domains, and set where their root and unknown codes lead."`
 	Certificate certificateCommands `cmd:"" help:"List and renew the certificates of your domains."`
 	Stats       statsCommand        `cmd:"" help:"Chart the clicks on a link, or any slice of all clicks."`
-	Clicks clicksCommand `cmd:"" help:"List single clicks, or follow them as they arrive."`
+	Clicks      clicksCommand       `cmd:"" help:"List single clicks, or follow them as they arrive."`
+	Unknown     unknownCodesCommand `cmd:"" name:"unknown-codes" help:"List the codes that visitors most often ask for, and that have no link."`
+	GeoIP       geoIPCommands       `cmd:"" name:"geoip" help:"Give every PoP a database of countries and cities."`
 	QR          qrCommand           `cmd:"" name:"qr" help:"Show a link's QR code, or save it as PNG or SVG."`
 	Import      importCommand       `cmd:"" help:"Bring links in from another shortener, a list of redirects or a spreadsheet."`
 	Export      exportCommand       `cmd:"" help:"Write every link to standard output, as CSV or JSON Lines."`

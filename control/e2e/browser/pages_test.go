@@ -80,7 +80,7 @@ func TestAnInvitedMemberSeesNeitherAdminPagesNorOthersLinks(t *testing.T) {
 			bob.want(http.StatusForbidden)
 		}
 	}
-	for _, path := range []string{"/fleet", "/safety/reports", "/safety/takedown", "/safety/blocklists", "/safety/audit", "/settings/people", "/settings/domains", "/settings/webhooks", "/settings/module"} {
+	for _, path := range []string{"/fleet", "/safety/reports", "/safety/takedown", "/safety/blocklists", "/safety/audit", "/settings/people", "/settings/domains", "/settings/webhooks", "/settings/module", "/settings/geoip", "/unknown-codes"} {
 		if !slices.Contains(closed, path) {
 			t.Errorf("%s is not for admins alone", path)
 		}

@@ -54,6 +54,7 @@ func TestEveryFormActsOnceWhenItIsSentTwice(t *testing.T) {
 	w.domains()
 	w.webhooks()
 	w.fleet()
+	w.geoIP()
 	for _, pattern := range s.routes {
 		if !strings.HasPrefix(pattern, "GET ") && relay.arrivalsAt(pattern) < 2 {
 			t.Errorf("%s was not sent twice: add its form to this test", pattern)

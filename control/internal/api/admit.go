@@ -22,10 +22,11 @@ import (
 type audience string
 
 const (
-	everyone audience = "every account"
-	writers  audience = "admins, editors and members"
-	watchers audience = "admins and read-only accounts"
-	admins   audience = "admins"
+	everyone  audience = "every account"
+	writers   audience = "admins, editors and members"
+	watchers  audience = "admins and read-only accounts"
+	overseers audience = "admins, editors and read-only accounts"
+	admins    audience = "admins"
 
 	audienceKey = "audience"
 	scopesKey   = "scopes"
@@ -41,7 +42,7 @@ func needs(anyOf ...store.Scope) option {
 
 // admits takes a route that names no audience for the admins'.
 func (who audience) admits(a access.Actor) bool {
-	return who == everyone || who == writers && a.Writes() || who == watchers && a.Watches() || a.IsAdmin()
+	return who == everyone || who == writers && a.Writes() || who == overseers && a.SeesAll() || who == watchers && a.Watches() || a.IsAdmin()
 }
 
 type actorKey struct{}

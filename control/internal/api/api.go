@@ -18,8 +18,10 @@ import (
 	"github.com/edgehop/edgehop/control/internal/backup"
 	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
+	"github.com/edgehop/edgehop/control/internal/clicks/unknown"
 	"github.com/edgehop/edgehop/control/internal/fleet"
 	"github.com/edgehop/edgehop/control/internal/fleet/certificates"
+	"github.com/edgehop/edgehop/control/internal/fleet/geofile"
 	"github.com/edgehop/edgehop/control/internal/fleet/modules"
 	"github.com/edgehop/edgehop/control/internal/links"
 	"github.com/edgehop/edgehop/control/internal/links/catalog"
@@ -55,6 +57,8 @@ type Config struct {
 	Abuse        *abuse.Queue
 	Reservations *abuse.Reservations
 	Modules      *modules.Service
+	GeoIP        *geofile.Service
+	UnknownCodes *unknown.Codes
 	Transfer     *transfer.Service
 	Backup       *backup.Service
 	Webhooks     *webhooks.Service
@@ -98,7 +102,9 @@ func Mount(mux *http.ServeMux, c Config) *huma.OpenAPI {
 	}, []string{"operation", "status"})
 	s.api.UseMiddleware(s.measure, s.admit)
 	s.mountLinks()
+	s.mountUnknownCodes()
 	s.mountFleet()
+	s.mountGeoIP()
 	s.mountSafety()
 	s.mountAccounts()
 	s.mountTeams()

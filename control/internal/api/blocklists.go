@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/edgehop/edgehop/control/internal/outbound/weburl"
 	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/control/internal/safety/blocklists"
 	"github.com/edgehop/edgehop/control/internal/safety/blocklists/listformat"
@@ -73,7 +74,7 @@ type ListLoad struct {
 func presentList(l blocklists.List) Blocklist {
 	shown := Blocklist{Name: l.Name, Allow: l.Effect == blocklist.Allow, Entries: l.Entries, Skipped: l.Skipped, UpdatedAt: l.UpdatedAt, Error: l.Failure}
 	if l.URL != "" {
-		shown.Source = blocklists.Origin(l.URL)
+		shown.Source = weburl.Origin(l.URL)
 		shown.HeaderNames = l.HeaderNames()
 		shown.Refresh = program.Duration(l.Refresh).String()
 		shown.CheckedAt = &l.CheckedAt

@@ -69,6 +69,7 @@ func start(t *testing.T, c links.Config) *server {
 	s.openLinks(&config, c)
 	s.openFleet(&config)
 	s.openModules(&config)
+	s.openVisitors(&config)
 	s.openTransfer(&config)
 	s.openQR(&config)
 	s.openWebhooks(&config)

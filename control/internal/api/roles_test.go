@@ -90,7 +90,7 @@ func attempts(listURL string) []attempt {
 		{"PUT /v1/module", "", "not wasm", 403, 403, 422},
 		{"POST /v1/module/rollback", "", "", 403, 403, 422},
 		{"DELETE /v1/module", "", "", 403, 403, 200},
-	}, transferAttempts(), qrAttempts(), webhooksAttempts(), signInAttempts(), certificatesAttempts(), teamsAttempts())
+	}, transferAttempts(), qrAttempts(), webhooksAttempts(), signInAttempts(), certificatesAttempts(), visitorsAttempts(), teamsAttempts())
 }
 
 // serveList returns the address of a blocklist on loopback.

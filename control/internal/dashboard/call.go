@@ -35,6 +35,11 @@ func (c *Call) Context() context.Context { return c.R.Context() }
 // Now is the time in the viewer's zone.
 func (c *Call) Now() time.Time { return c.site.config.Now().In(c.Zone) }
 
+// LacksCountries reports whether no PoP can tell where a visitor is.
+func (c *Call) LacksCountries() bool {
+	return c.site.config.KnowsCountries != nil && !c.site.config.KnowsCountries()
+}
+
 // Origin is the dashboard's scheme and host: publicURL if the operator gave one, and else the request's.
 func (c *Call) Origin(publicURL string) string {
 	switch {

@@ -107,13 +107,14 @@ func (r *renderer) funcs() template.FuncMap {
 		return template.HTML(fmt.Sprintf(element, t.UTC().Format(time.RFC3339), exact, text)) //nolint:gosec // only formatted times
 	}
 	return template.FuncMap{
-		"actor": func() access.Actor { return r.call.Actor },
-		"zone":  func() string { return r.call.Zone.String() },
-		"here":  func(pairs ...string) string { return r.call.With(pairs...) },
-		"query": func(name string) string { return r.call.Query(name) },
-		"date":  func(t time.Time) template.HTML { return stamp(t, t.In(r.call.Zone).Format(dateLayout)) },
-		"time":  func(t time.Time) template.HTML { return stamp(t, t.In(r.call.Zone).Format(TimeLayout)) },
-		"ago":   func(t time.Time) template.HTML { return stamp(t, ago(t, r.call.Now())) },
+		"actor":          func() access.Actor { return r.call.Actor },
+		"lacksCountries": func() bool { return r.call.LacksCountries() },
+		"zone":           func() string { return r.call.Zone.String() },
+		"here":           func(pairs ...string) string { return r.call.With(pairs...) },
+		"query":          func(name string) string { return r.call.Query(name) },
+		"date":           func(t time.Time) template.HTML { return stamp(t, t.In(r.call.Zone).Format(dateLayout)) },
+		"time":           func(t time.Time) template.HTML { return stamp(t, t.In(r.call.Zone).Format(TimeLayout)) },
+		"ago":            func(t time.Time) template.HTML { return stamp(t, ago(t, r.call.Now())) },
 	}
 }
 

@@ -18,6 +18,7 @@
 //
 //	/signin, /signout (POST), /setup            public
 //	/links, /link/{code}?domain=, /overview     everyone
+//	/unknown-codes                              overseers
 //	/fleet                                      watchers
 //	/safety/reports, /safety/blocklists         admins
 //	/safety/takedown?code=&domain=              admins
@@ -27,7 +28,7 @@
 //	/settings/keys                              writers
 //	/settings/people, /settings/domains         admins
 //	/settings/certificates, /settings/webhooks  admins
-//	/settings/module                            watchers
+//	/settings/module, /settings/geoip           watchers
 //	/reference                                  everyone
 //	/static, /receipts, /fleet/receipts         this package
 //

@@ -28,6 +28,7 @@ func navigation(c *Call) []navGroup {
 		{"", []navItem{
 			item("Links", "/links", "link", Everyone),
 			item("Overview", "/overview", "chart", Everyone),
+			item("Unknown codes", "/unknown-codes", "search", Overseers),
 			item("Fleet", "/fleet", "server", Watchers),
 		}},
 		{"Safety", []navItem{
@@ -44,6 +45,7 @@ func navigation(c *Call) []navGroup {
 			item("Domains", "/settings/domains", "globe", Admins),
 			item("HTTPS", "/settings/certificates", "lock", Admins),
 			item("Webhooks", "/settings/webhooks", "send", Admins),
+			item("GeoIP", "/settings/geoip", "globe", Watchers),
 			item("Module", "/settings/module", "box", Watchers),
 		}},
 		{"", []navItem{item("API reference", "/reference", "code", Everyone)}},

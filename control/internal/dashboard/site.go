@@ -37,8 +37,10 @@ type Config struct {
 	Sessions Sessions
 	Changes  Changes
 	Forms    *once.Store
-	Now      func() time.Time
-	Log      *slog.Logger
+	// KnowsCountries reports whether the fleet has a source of them. Nil is yes.
+	KnowsCountries func() bool
+	Now            func() time.Time
+	Log            *slog.Logger
 }
 
 // Site is the dashboard. Its areas and routes are added before it serves.
@@ -76,15 +78,16 @@ type Audience string
 
 // The audiences. On a Public route the Actor is empty, whoever is signed in.
 const (
-	Public   Audience = "anyone"
-	Everyone Audience = "every account"
-	Writers  Audience = "admins, editors and members"
-	Watchers Audience = "admins and read-only accounts"
-	Admins   Audience = "admins"
+	Public    Audience = "anyone"
+	Everyone  Audience = "every account"
+	Writers   Audience = "admins, editors and members"
+	Watchers  Audience = "admins and read-only accounts"
+	Overseers Audience = "admins, editors and read-only accounts"
+	Admins    Audience = "admins"
 )
 
 func (who Audience) admits(a access.Actor) bool {
-	return who == Public || who == Everyone || who == Writers && a.Writes() || who == Watchers && a.Watches() || a.IsAdmin()
+	return who == Public || who == Everyone || who == Writers && a.Writes() || who == Overseers && a.SeesAll() || who == Watchers && a.Watches() || a.IsAdmin()
 }
 
 // Handler answers a call. If it returns an error it has written nothing, and the error becomes a page.

@@ -26,8 +26,9 @@ func (f *Fleet) AwaitSnapshot(ctx context.Context, m wire.Manifest, wait time.Du
 }
 
 // AwaitAsset waits up to wait for every PoP to have an asset, or a later state of it, on disk and in use.
+// The receipt leaves out those that do not take that asset.
 func (f *Fleet) AwaitAsset(ctx context.Context, a wire.Asset, wait time.Duration) Receipt {
-	return f.await(ctx, wait, func(s *wire.Status) bool {
+	return f.awaitOf(ctx, wait, a.Name, func(s *wire.Status) bool {
 		a.Term = f.config.Term()
 		return slices.ContainsFunc(s.Assets, func(held wire.Asset) bool { return held.Covers(a) })
 	})
@@ -42,11 +43,16 @@ func (f *Fleet) AwaitStatuses(ctx context.Context, wait time.Duration) Receipt {
 func (f *Fleet) Stop() { close(f.stopped) }
 
 func (f *Fleet) await(ctx context.Context, wait time.Duration, confirms func(*wire.Status) bool) Receipt {
+	return f.awaitOf(ctx, wait, "", confirms)
+}
+
+// awaitOf is await for the PoPs that take an asset, or for all if none is named.
+func (f *Fleet) awaitOf(ctx context.Context, wait time.Duration, asset wire.AssetName, confirms func(*wire.Status) bool) Receipt {
 	_ = f.sync(ctx) // for a PoP that has just joined at another node; failing that, the receipt is of those known here
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	for {
-		receipt, changed := f.receipt(confirms)
+		receipt, changed := f.receipt(asset, confirms)
 		if len(receipt.Pending) == 0 {
 			return receipt
 		}
@@ -60,13 +66,13 @@ func (f *Fleet) await(ctx context.Context, wait time.Duration, confirms func(*wi
 	}
 }
 
-func (f *Fleet) receipt(confirms func(*wire.Status) bool) (Receipt, <-chan struct{}) {
+func (f *Fleet) receipt(asset wire.AssetName, confirms func(*wire.Status) bool) (Receipt, <-chan struct{}) {
 	now := f.config.Now()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	r := Receipt{Confirmed: []string{}, Pending: []string{}}
 	for name, p := range f.pops {
-		if !p.joined() {
+		if !p.joined() || p.passesOver(asset) {
 			continue
 		}
 		confirmed := !p.latest.at.IsZero() && confirms(&p.latest.Status)

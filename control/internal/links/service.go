@@ -2,7 +2,6 @@ package links
 
 import (
 	"hash/maphash"
-	"net/url"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -78,7 +77,7 @@ func New(c Config) *Service {
 
 // ShortURL is the link's address.
 func (s *Service) ShortURL(l *link.Link) string {
-	return s.config.Domains.Get(l.Domain).Origin + (&url.URL{Path: "/" + l.Code}).EscapedPath()
+	return s.config.Domains.Get(l.Domain).ShortURL(l.Code)
 }
 
 // DefaultTTL is the life of a link that is made with no expiry, or 0 if that is for ever.

@@ -92,6 +92,11 @@ func TestABlocksKeyGivesBackItsEntry(t *testing.T) {
 // These types are stored under their fields' names, so to rename one takes a migration. To add one does not.
 func TestStoredFieldsKeepTheirNames(t *testing.T) {
 	for stored, names := range map[reflect.Type]string{
+		reflect.TypeFor[store.GeoIP]():             "File Subscription Retired ChangedAt",
+		reflect.TypeFor[store.GeoIPFile]():         "ID Hash Size Type BuiltAt Cities",
+		reflect.TypeFor[store.GeoIPPiece]():        "File Place",
+		reflect.TypeFor[store.GeoIPSubscription](): "URL Refresh ETag LastModified CheckedAt Failure Failures",
+
 		reflect.TypeFor[store.Secrets]():     "CodeKey SigningSeed CACert CAKey",
 		reflect.TypeFor[store.PoP]():         "Name SecretHash CreatedAt LastSeen Seq",
 		reflect.TypeFor[store.Domain]():      "Name Origin RootURL NotFoundURL CreatedAt AliasOf Teams RootStatus NotFoundStatus BrandName BrandColor",

@@ -50,6 +50,7 @@ const (
 	SectionLists        Section = "lists"
 	SectionModules      Section = "modules"
 	SectionCertificates Section = "certificates"
+	SectionGeoIP        Section = "geoip"
 	SectionPoPs         Section = "pops"
 	SectionLedger       Section = "ledger"
 	SectionReservations Section = "reservations"

@@ -27,7 +27,15 @@ type listing struct {
 	BulkPath              string
 }
 
-func (p *pages) showList(c *dashboard.Call) error { return p.listBelow(c, linkform.Blank(c.Zone)) }
+// showList begins the new link with the alias and the domain that the URL names, if it does.
+func (p *pages) showList(c *dashboard.Call) error {
+	form := linkform.Blank(c.Zone)
+	if alias := c.Query("alias"); alias != "" {
+		form.Set("alias", alias)
+		form.Set("domain", c.Query("on"))
+	}
+	return p.listBelow(c, form)
+}
 
 // listBelow shows the list, below the form that shortens.
 func (p *pages) listBelow(c *dashboard.Call, form *linkform.Form) (err error) {

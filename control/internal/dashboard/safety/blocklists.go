@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/edgehop/edgehop/control/internal/dashboard"
+	"github.com/edgehop/edgehop/control/internal/outbound/weburl"
 	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/control/internal/safety/blocklists"
 	"github.com/edgehop/edgehop/control/internal/store"
@@ -78,7 +79,7 @@ func (p *pages) subscribe(c *dashboard.Call, form dashboard.Form) error {
 // listStamp changes when someone replaces a list, and not when it is refreshed.
 func listStamp(l blocklists.List) string {
 	if l.URL != "" {
-		return fmt.Sprintf("%d.%s", l.Effect, blocklists.Origin(l.URL))
+		return fmt.Sprintf("%d.%s", l.Effect, weburl.Origin(l.URL))
 	}
 	return fmt.Sprintf("%d.%.16s", l.Effect, l.Digest)
 }

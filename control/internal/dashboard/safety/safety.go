@@ -14,6 +14,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/links"
 	"github.com/edgehop/edgehop/control/internal/links/catalog"
 	"github.com/edgehop/edgehop/control/internal/links/link"
+	"github.com/edgehop/edgehop/control/internal/outbound/weburl"
 	"github.com/edgehop/edgehop/control/internal/safety/abuse"
 	"github.com/edgehop/edgehop/control/internal/safety/blocklists"
 	"github.com/edgehop/edgehop/control/internal/safety/blocklists/listformat"
@@ -56,7 +57,7 @@ type pages struct {
 // Mount adds the pages to a site.
 func Mount(site *dashboard.Site, c Config) {
 	area := site.Area(files, template.FuncMap{
-		"brief": brief, "origin": blocklists.Origin, "allows": func(e blocklist.Effect) bool { return e == blocklist.Allow },
+		"brief": brief, "origin": weburl.Origin, "allows": func(e blocklist.Effect) bool { return e == blocklist.Allow },
 		"duration": func(d time.Duration) string { return program.Duration(d).String() }, "milli": time.UnixMilli,
 		"reportStamp": reportStamp, "listStamp": listStamp,
 	})

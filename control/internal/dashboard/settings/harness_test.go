@@ -80,6 +80,7 @@ func TestOnlyAdminsChangeSettings(t *testing.T) {
 		"POST /settings/domains/sho.example/remove", "POST /settings/domains/sho.example/renew",
 		"GET /settings/webhooks", "POST /settings/webhooks", "POST /settings/webhooks/a/test", "POST /settings/webhooks/a/remove",
 		"POST /settings/module", "POST /settings/module/rollback", "POST /settings/module/reset",
+		"POST /settings/geoip/upload", "POST /settings/geoip/subscribe", "POST /settings/geoip/refresh", "POST /settings/geoip/remove",
 	}, s.Member, s.Reader)
-	s.WantClosed([]string{"GET /settings/module"}, s.Member)
+	s.WantClosed([]string{"GET /settings/module", "GET /settings/geoip"}, s.Member)
 }

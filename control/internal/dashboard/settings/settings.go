@@ -1,4 +1,4 @@
-// Package settings is the dashboard's pages for domains, certificates, webhooks and the redirect module.
+// Package settings is the dashboard's pages for domains, certificates, webhooks, GeoIP and the redirect module.
 package settings
 
 import (
@@ -11,6 +11,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/dashboard"
 	"github.com/edgehop/edgehop/control/internal/fleet"
 	"github.com/edgehop/edgehop/control/internal/fleet/certificates"
+	"github.com/edgehop/edgehop/control/internal/fleet/geofile"
 	"github.com/edgehop/edgehop/control/internal/fleet/modules"
 	"github.com/edgehop/edgehop/control/internal/links/domains"
 	"github.com/edgehop/edgehop/control/internal/webhooks"
@@ -32,6 +33,7 @@ type Config struct {
 	Certificates Certificates
 	Webhooks     *webhooks.Service
 	Modules      *modules.Service
+	GeoIP        *geofile.Service
 	Fleet        *fleet.Fleet
 }
 
@@ -77,4 +79,6 @@ func Mount(site *dashboard.Site, c Config) {
 	site.HandleUpload("POST "+modulePath, dashboard.Admins, modules.MaxBytes+dashboard.UploadSlack, p.pushModule)
 	site.Handle("POST "+modulePath+"/rollback", dashboard.Admins, p.rollBackModule)
 	site.Handle("POST "+modulePath+"/reset", dashboard.Admins, p.resetModule)
+
+	mountGeoIP(site, area, c)
 }

@@ -23,15 +23,16 @@ type Resolver interface {
 type Misses struct {
 	resolver Resolver
 	domains  func() uint64
+	unknown  func(key string)
 	answered map[wire.Verdict]prometheus.Counter
 }
 
-// NewMisses returns the responder. domains gives their digest.
-func NewMisses(resolver Resolver, domains func() uint64, registry prometheus.Registerer) *Misses {
+// NewMisses returns the responder. domains gives their digest, and unknown is told of each key that leads to no link.
+func NewMisses(resolver Resolver, domains func() uint64, unknown func(key string), registry prometheus.Registerer) *Misses {
 	answered := promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "edgehop_misses_total", Help: "Misses answered for PoPs, by verdict.",
 	}, []string{"verdict"})
-	return &Misses{resolver: resolver, domains: domains, answered: map[wire.Verdict]prometheus.Counter{
+	return &Misses{resolver: resolver, domains: domains, unknown: unknown, answered: map[wire.Verdict]prometheus.Counter{
 		wire.Found:       answered.WithLabelValues("found"),
 		wire.NotFound:    answered.WithLabelValues("not_found"),
 		wire.Respelled:   answered.WithLabelValues("respelled"),
@@ -53,6 +54,7 @@ func (m *Misses) judge(ctx context.Context, key string) (wire.MissReply, error) 
 	}
 	switch l, err := m.resolver.Resolve(ctx, key); {
 	case errors.Is(err, store.ErrNotFound):
+		m.unknown(key)
 		return wire.MissReply{Verdict: wire.NotFound}, nil
 	case err != nil:
 		return wire.MissReply{Verdict: wire.Unavailable}, fmt.Errorf("look up a link: %w", err)

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -119,3 +120,8 @@ func (s *Service) Changed() <-chan struct{} { return s.current.Load().replaced }
 
 // Digest is that of the wire.Domains that PoPs should have.
 func (s *Service) Digest() uint64 { return s.current.Load().digest }
+
+// ShortURL returns the address of a code on the domain.
+func (d Domain) ShortURL(code string) string {
+	return d.Origin + (&url.URL{Path: "/" + code}).EscapedPath()
+}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/edgehop/edgehop/control/internal/outbound/backoff"
+	"github.com/edgehop/edgehop/control/internal/outbound/weburl"
 	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/control/internal/store"
 	"github.com/edgehop/edgehop/shared/program"
@@ -64,7 +65,7 @@ func (s *Service) download(ctx context.Context, l store.List, from feed, memory 
 
 	response, err := s.get(ctx, from)
 	if err != nil {
-		return nil, problem.New(problem.InvalidList, "cannot fetch from %s: %v", Origin(l.URL), cmp.Or(context.Cause(ctx), err))
+		return nil, problem.New(problem.InvalidList, "cannot fetch from %s: %v", weburl.Origin(l.URL), cmp.Or(context.Cause(ctx), err))
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusNotModified && from.ETag+from.LastModified != "" {
@@ -72,7 +73,7 @@ func (s *Service) download(ctx context.Context, l store.List, from feed, memory 
 	}
 	if response.StatusCode != http.StatusOK {
 		return nil, &statusError{
-			refusal:    problem.New(problem.InvalidList, "%s answered %d %s", Origin(l.URL), response.StatusCode, http.StatusText(response.StatusCode)),
+			refusal:    problem.New(problem.InvalidList, "%s answered %d %s", weburl.Origin(l.URL), response.StatusCode, http.StatusText(response.StatusCode)),
 			retryAfter: backoff.RetryAfter(response.Header, s.now(), longestRetryAfter),
 		}
 	}
@@ -82,7 +83,7 @@ func (s *Service) download(ctx context.Context, l store.List, from feed, memory 
 	}}
 	loaded, err := s.read(l, body, memory)
 	if err != nil && ctx.Err() != nil {
-		return nil, problem.New(problem.InvalidList, "the list from %s broke off: %v", Origin(l.URL), context.Cause(ctx))
+		return nil, problem.New(problem.InvalidList, "the list from %s broke off: %v", weburl.Origin(l.URL), context.Cause(ctx))
 	}
 	if err != nil {
 		return nil, err

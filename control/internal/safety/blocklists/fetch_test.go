@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/edgehop/edgehop/control/internal/outbound/weburl"
 	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/control/internal/safety/blocklists"
 	"github.com/edgehop/edgehop/control/internal/store"
@@ -133,7 +134,7 @@ func TestFailuresBackOffAcrossRestartsAndHonourRetryAfter(t *testing.T) {
 func TestAHeaderFollowsARedirectOnlyWithinItsServer(t *testing.T) {
 	p := start(t)
 	source := p.subscribe("old.example")
-	home := blocklists.Origin(source.url)
+	home := weburl.Origin(source.url)
 	var seen sync.Map
 	note := func(r *http.Request) {
 		sent := fmt.Sprint(r.Header)

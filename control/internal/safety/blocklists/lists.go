@@ -12,6 +12,7 @@ import (
 
 	"github.com/edgehop/edgehop/control/internal/accounts/access"
 	"github.com/edgehop/edgehop/control/internal/cluster/cache"
+	"github.com/edgehop/edgehop/control/internal/outbound/weburl"
 	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/control/internal/safety/blocklists/listformat"
 	"github.com/edgehop/edgehop/control/internal/store"
@@ -95,7 +96,7 @@ func auditedListOf(l *List) *auditedList {
 	}
 	a := &auditedList{Allow: l.Effect == blocklist.Allow, Entries: l.Entries, Digest: l.Digest}
 	if l.URL != "" {
-		a.Source = Origin(l.URL)
+		a.Source = weburl.Origin(l.URL)
 		a.Headers = strings.Join(l.HeaderNames(), ", ")
 		a.Refresh = l.Refresh.String()
 	}

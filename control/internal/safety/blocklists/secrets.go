@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/edgehop/edgehop/control/internal/outbound/weburl"
 	"github.com/edgehop/edgehop/control/internal/problem"
 )
 
@@ -26,15 +27,6 @@ var (
 	// ownHeaders say how the list is sent, which is not the subscriber's to choose.
 	ownHeaders = []string{"Accept-Encoding", "Connection", "Content-Length", "Host", "If-Modified-Since", "If-None-Match", "Range", "Transfer-Encoding", "Upgrade"}
 )
-
-// Origin is the part of a subscription's URL that is safe to show.
-func Origin(address string) string {
-	u, err := url.Parse(address)
-	if err != nil {
-		return ""
-	}
-	return u.Scheme + "://" + u.Host
-}
 
 // ParseHeaders reads lines such as "Auth-Key: secret", and passes over empty ones. Its refusals repeat no secret.
 func ParseHeaders(lines ...string) (map[string]string, error) {
@@ -110,7 +102,7 @@ func (f *feed) redact(text string) string {
 		secrets = append(secrets, strings.Fields(value)...) // "Bearer key"
 	}
 	for _, word := range keyLike.FindAllString(f.URL, -1) {
-		if !strings.Contains(Origin(f.URL), word) {
+		if !strings.Contains(weburl.Origin(f.URL), word) {
 			secrets = append(secrets, word)
 		}
 	}
