@@ -3,9 +3,11 @@ package geoiptest
 
 import (
 	"encoding/binary"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,8 +34,8 @@ type Fields map[string]Value
 // Map encodes fields.
 func Map(fields Fields) Value {
 	out := Value([]byte{0xe0 | byte(len(fields))})
-	for name, value := range fields {
-		out += Text(name) + value
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		out += Text(name) + fields[name]
 	}
 	return out
 }

@@ -19,7 +19,7 @@ type board struct {
 func (b *board) save(node *tally) {
 	var left map[string]uint64
 	b.list, left = merge(b.list, node.take(), b.now)
-	node.putBack(left)
+	node.putBack(left, b.list)
 }
 
 func (b *board) requests(key string) uint64 {

@@ -3,10 +3,12 @@ package unknown
 import (
 	"hash/maphash"
 	"sync"
+
+	"github.com/edgehop/edgehop/control/internal/store"
 )
 
 const (
-	// Between two saves a node notes up to maxFresh codes, and as many again that it has met before.
+	// Between two saves a node notes up to maxFresh codes, and as many again that it has met before or that are on the list.
 	maxFresh = 4096
 	// maxWaiting is the size of each of the two generations of waiting counts. Together they take about 9 MB.
 	maxWaiting = 1 << 17
@@ -20,6 +22,8 @@ type tally struct {
 	mu             sync.Mutex
 	fresh          map[string]uint64
 	waiting, older map[uint64]uint64
+	// listed has the keys that were on the list at the last save.
+	listed map[string]bool
 }
 
 func newTally() *tally {
@@ -33,7 +37,8 @@ func (t *tally) add(key string) {
 	requests := 1 + t.waiting[hash] + t.older[hash]
 	delete(t.waiting, hash)
 	delete(t.older, hash)
-	if t.fresh[key] > 0 || len(t.fresh) < maxFresh || requests > 1 && len(t.fresh) < 2*maxFresh {
+	metBefore := requests > 1 || t.listed[key]
+	if t.fresh[key] > 0 || len(t.fresh) < maxFresh || metBefore && len(t.fresh) < 2*maxFresh {
 		t.fresh[key] += requests
 	} else {
 		t.wait(hash, requests)
@@ -58,10 +63,15 @@ func (t *tally) take() map[string]uint64 {
 	return fresh
 }
 
-// putBack has counts that were not stored wait.
-func (t *tally) putBack(counts map[string]uint64) {
+// putBack has counts that were not stored wait, and notes the list as it now stands.
+func (t *tally) putBack(counts map[string]uint64, list []store.UnknownCode) {
+	listed := make(map[string]bool, len(list))
+	for _, c := range list {
+		listed[c.Key] = true
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.listed = listed
 	for key, requests := range counts {
 		t.wait(maphash.String(t.seed, key), requests)
 	}

@@ -107,12 +107,13 @@ func (u *Codes) save(ctx context.Context) error {
 		return nil
 	}
 	var left map[string]uint64
+	var list []store.UnknownCode
 	err := u.config.Store.Write(ctx, func(tx store.Tx) error {
-		list, err := orEmpty(store.UnknownCodes.Get(tx, ""))
+		stored, err := orEmpty(store.UnknownCodes.Get(tx, ""))
 		if err != nil {
 			return err
 		}
-		list, left = merge(list, counts, u.config.Now())
+		list, left = merge(stored, counts, u.config.Now())
 		if len(left) == len(counts) {
 			return nil // so a scan costs no write, once the list is full
 		}
@@ -121,7 +122,7 @@ func (u *Codes) save(ctx context.Context) error {
 	if err != nil {
 		left = counts
 	}
-	u.tally.putBack(left)
+	u.tally.putBack(left, list)
 	return err
 }
 
