@@ -25,10 +25,11 @@ func TestEveryPoPWithNoGeoIPFileOfItsOwnGetsTheFleetsAndKeepsIt(t *testing.T) {
 	own.config.GeoIP = geoiptest.File(t, databaseOf("JP"))
 	own.start()
 	var inPortugal link.Patch
-	testkit.OK(t, json.Unmarshal([]byte(`{"rules": [{"when": {"countries": ["PT"]}, "to": [{"url": "`+dinner+`"}]}]}`), &inPortugal))
+	testkit.OK(t, json.Unmarshal([]byte(`{"rules": [{"when": {"countries": ["PT"]}, "longUrl": "`+dinner+`"}]}`), &inPortugal))
 	code := c.shortenWith(lunch, inPortugal)
 	c.awaitSynced()
 	lis.clickWith(code).wantRedirect(lunch)
+	c.wantClicks(code, 1, 0)
 
 	for _, country := range []string{"FR", "PT"} {
 		changed := testkit.Get(c.api.UploadGeoIP(t.Context(), bytes.NewReader(databaseOf(country)), patience))(t)

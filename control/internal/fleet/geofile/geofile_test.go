@@ -176,7 +176,7 @@ func TestASubscriptionIsRefreshedWhenDueAndKeepsItsSecret(t *testing.T) {
 	testkit.Equal(t, after(firstRetry, "Braga").Subscription.Failure, "")
 	w.wantOffered(database("Braga"))
 
-	log := testkit.Must(w.config.Store.AuditLog(t.Context(), store.AuditPage{Limit: 10}))
+	log := testkit.Must(w.config.Store.AuditLog(t.Context(), store.AuditPage{Oldest: true, Limit: 10}))
 	testkit.Equal(t, len(log), 2)
 	testkit.Equal(t, bytes.Contains(log[0].After, []byte("sesame")), false)
 }
