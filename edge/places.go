@@ -20,7 +20,7 @@ func (f *Flags) openPlaces() (*geoip.Source, error) {
 	}
 	own, err := geoip.Load(f.GeoIP)
 	if errors.Is(err, geoip.ErrNotMMDB) {
-		return nil, fmt.Errorf("--geoip: if %s is an archive, unpack it: %w", f.GeoIP, err)
+		return nil, fmt.Errorf("--geoip: %s is not an mmdb database; if it is an archive, unpack it (%w)", f.GeoIP, err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("--geoip: cannot use %s: %w", f.GeoIP, err)
