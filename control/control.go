@@ -43,6 +43,8 @@ type Config struct {
 	NATSAdvertise []string
 	NATSCluster   NATSCluster
 	BaseURL       string
+	// DNSZone, if not empty, is the name that short domains point at, which PoPs answer DNS for.
+	DNSZone string
 	// Schemes are those that destinations may have beside http and https.
 	Schemes    scheme.Set
 	HotSetSize int
@@ -143,6 +145,7 @@ func (c *Config) sharedSettings(baseURL string) agreement.Settings {
 	sso := c.SignIn.SSO
 	settings := agreement.Settings{
 		"base-url":         baseURL,
+		"dns-zone":         c.DNSZone,
 		"allow-schemes":    asSet(c.Schemes),
 		"hot-set-size":     strconv.Itoa(c.HotSetSize),
 		"create-rate":      strconv.Itoa(c.CreateRate),

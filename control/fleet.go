@@ -56,7 +56,7 @@ func (p *plane) openFleet(ctx context.Context) (err error) {
 	}
 	config := fleet.Config{
 		TokenKey: tokenKey, Revoked: p.ledger.TokenRevoked, LedgerHead: p.ledger.Head,
-		Store: p.store, Head: p.store.Head, Term: p.node.Term, Now: time.Now, Log: p.Log,
+		Assets: p.assets, Store: p.store, Head: p.store.Head, Term: p.node.Term, Now: time.Now, Log: p.Log,
 		Disconnect: func(pop string) { p.broker.Disconnect(pop) },
 		Invitation: func() wire.Token {
 			return wire.Token{Addresses: p.NATSAdvertise, CA: p.secrets.CA, PublicKey: p.secrets.PublicKey()}
@@ -70,6 +70,7 @@ func (p *plane) openFleet(ctx context.Context) (err error) {
 		return err
 	}
 	p.watch.Add(p.fleet.Section)
+	p.duties = append(p.duties, p.fleet.KeepContacts)
 	p.Metrics.MustRegister(p.fleet.Collector())
 	here, err := p.openBroker()
 	if err != nil {

@@ -130,7 +130,7 @@ func (p *plane) openBlocklists(ctx context.Context) (err error) {
 func (p *plane) openLinks(ctx context.Context, destinations *destination.Checker) (err error) {
 	// The fleet is opened later.
 	require := func(level wire.Level, feature string) *problem.Error { return p.fleet.Require(level, feature) }
-	p.domains, err = domains.Open(ctx, domains.Config{Store: p.store, Assets: p.assets, Destinations: destinations, Blocking: p.blocklists.Blocking, Require: require, Now: time.Now})
+	p.domains, err = domains.Open(ctx, domains.Config{DNSZone: p.DNSZone, Store: p.store, Assets: p.assets, Destinations: destinations, Blocking: p.blocklists.Blocking, Require: require, Now: time.Now})
 	if err != nil {
 		return err
 	}

@@ -62,8 +62,11 @@ type Config struct {
 	QUICConn net.PacketConn
 	// AdminListener, if not nil, serves health and metrics.
 	AdminListener net.Listener
-	Metrics       *prometheus.Registry
-	Log           *slog.Logger
+	// DNSConn and DNSListener, if not nil, answer DNS. They are on one port.
+	DNSConn     net.PacketConn
+	DNSListener net.Listener
+	Metrics     *prometheus.Registry
+	Log         *slog.Logger
 	// Started, if not nil, is called once visitors are being answered, with the
 	// PoP's readiness check.
 	Started func(ready func(context.Context) error)
@@ -131,11 +134,16 @@ func Run(ctx context.Context, c Config) (err error) {
 	if err != nil {
 		return err
 	}
+	steer, err := c.openSteering(dir, ring, places)
+	if err != nil {
+		return err
+	}
 	blocks := new(blocklist.Set)
 	defer closeAtEnd(blocks.Close)
 	assetStore, err := assets.Open(dir.Join("assets"), c.Log, slices.Concat(certificates, fleetPlaces, []assets.Spec{
 		{Name: wire.AssetModules, Source: up.AssetChunk, Use: moduleSwitch.Use, Optional: true},
-		{Name: wire.AssetDomains, Source: up.UrgentChunk, Use: hosts.Use},
+		{Name: wire.AssetDomains, Source: up.UrgentChunk, Use: steer.useDomains(hosts.Put)},
+		{Name: wire.AssetRoster, Source: up.UrgentChunk, Use: steer.peers.Use, Optional: true},
 		{Name: wire.AssetDomainFiles, Source: up.AssetChunk, Use: hosts.UseFiles, Optional: true},
 	}, guard.Specs(blocks, up))...)
 	if err != nil {
@@ -151,12 +159,14 @@ func Run(ctx context.Context, c Config) (err error) {
 	})
 	handler := server.NewHandler(server.Config{
 		ProxyProtocol: c.ProxyProtocol, HTTP3Port: c.http3Port(), ChallengeProof: up.ChallengeProof, Log: c.Log,
-		Resolver: resolve, Domains: hosts, Clicks: recorder, Limiter: limits.requests, ReportAbuse: up.ReportAbuse, ReportLimiter: limits.reports,
+		PeerReply: steer.peers.Answer,
+		Resolver:  resolve, Domains: hosts, Clicks: recorder, Limiter: limits.requests, ReportAbuse: up.ReportAbuse, ReportLimiter: limits.reports,
 		Profiler: visitor.NewProfiler(places), Proxies: c.TrustedProxies, CountryHeader: c.CountryHeader, Metrics: c.Metrics,
 	})
 	follow, err := follower.New(follower.Config{
 		Revoked: revoked, UntrustedProxy: handler.UntrustedProxy, HTTP3Port: c.http3Port(), Locating: c.locating(),
 		Replica: links, Assets: assetStore, Uplink: up, Token: c.Token, Dir: dir, Module: moduleSwitch.Status, Log: c.Log, Metrics: c.Metrics,
+		Steering: steer.status,
 		Traffic: func() wire.Traffic {
 			hits, misses := resolve.Counts()
 			return wire.Traffic{Hits: hits, Misses: misses, Spooled: uint64(clickSpool.Usage().Clicks)}
@@ -168,7 +178,10 @@ func Run(ctx context.Context, c Config) (err error) {
 
 	ctx, release := program.Drain(ctx, handler.CloseAfterAnswers)
 	defer release()
+	steer.peers.Begin(follow.Progress)
+	ready := steer.ready(follow.Ready)
 	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return steer.run(ctx) })
 	// Clicks are recorded until the last visitor has been answered, and the feed is
 	// followed until they have been shipped.
 	recording, stopRecording := context.WithCancelCause(uncancelled)
@@ -186,11 +199,11 @@ func Run(ctx context.Context, c Config) (err error) {
 	})
 	if c.AdminListener != nil {
 		mux := http.NewServeMux()
-		health.Mount(mux, c.Metrics, follow.Ready)
+		health.Mount(mux, c.Metrics, ready)
 		group.Go(func() error { return health.Serve(ctx, c.AdminListener, mux, c.Log) })
 	}
 	if c.Started != nil {
-		c.Started(follow.Ready)
+		c.Started(ready)
 	}
 	return group.Wait()
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/edgehop/edgehop/control/e2e/natstest"
 	"github.com/edgehop/edgehop/edge"
+	"github.com/edgehop/edgehop/shared/program"
 	"github.com/edgehop/edgehop/shared/testkit"
 )
 
@@ -22,6 +23,9 @@ type pop struct {
 	// https applies from the next start, which sets tlsAddress.
 	https      bool
 	tlsAddress string
+	// dns applies from the next start, which sets dnsAddress.
+	dns        bool
+	dnsAddress string
 }
 
 // addPoP returns a PoP that has a token, and has not been started.
@@ -50,6 +54,12 @@ func (p *pop) start() {
 	if p.https {
 		config.TLSListener, _ = listen(p.t)
 		p.tlsAddress = config.TLSListener.Addr().String()
+	}
+	if p.dns {
+		var err error
+		config.DNSListener, config.DNSConn, err = program.ListenBoth(p.t.Context(), "--dns-listen", "127.0.0.1:0")
+		testkit.OK(p.t, err)
+		p.dnsAddress = config.DNSListener.Addr().String()
 	}
 	config.AdminListener, p.adminURL = listen(p.t)
 	config.Metrics, config.Log = prometheus.NewRegistry(), p.logger()

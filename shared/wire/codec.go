@@ -24,6 +24,7 @@ type Message interface {
 	Batch | Event | Mark | Manifest | Status | CatchUp | Miss | MissReply | ChunkRequest | Chunk | Clicks | ClicksReply |
 		Asset | Screen | ScreenReply | AbuseReport | ReportReply | Admit | AdmitReply | Modules | Domains | DomainFiles | Token |
 		Certificates | Challenge | ChallengeReply | Takedowns | TakedownsReply |
+		Roster | HealthQuestion | Health |
 		VisitorKeys | LedgerRun | Inquiry | InquiryReply | HandIn | HandInReply
 }
 

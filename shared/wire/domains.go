@@ -10,6 +10,8 @@ import (
 type Domains struct {
 	// DefaultHost is the base URL's.
 	DefaultHost string `cbor:"1,keyasint"`
+	// Zones are for PoPs that answer DNS.
+	Zones Zones `cbor:"20,keyasint,omitzero"`
 	// List is in order of name, and so begins with the default domain.
 	List []Domain `cbor:"2,keyasint"`
 	// Schemes are those that redirects may have beside http and https.

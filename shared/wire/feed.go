@@ -115,6 +115,8 @@ type Status struct {
 	// Assets are those that the PoP has on disk and in use.
 	Assets []Asset      `cbor:"9,keyasint,omitempty"`
 	Module ModuleStatus `cbor:"10,keyasint,omitzero"`
+	// Steering is nil from a release that has none.
+	Steering *Steering `cbor:"30,keyasint,omitempty"`
 	// Recovery is nil from a PoP that keeps no ledger.
 	Recovery *Recovery `cbor:"11,keyasint,omitempty"`
 	// UntrustedProxy, if not empty, is an address from which X-Forwarded-For keeps coming, and is not believed.

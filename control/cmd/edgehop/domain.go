@@ -12,12 +12,13 @@ import (
 )
 
 type domainCommands struct {
-	Add    domainAddCommand    `cmd:"" help:"Add a short domain with links of its own, or an alias of one."`
-	List   domainListCommand   `cmd:"" help:"List the short domains and their aliases."`
-	Edit   domainEditCommand   `cmd:"" help:"Set where a domain's root and unknown codes lead, and its brand; the default domain's too."`
-	Teams  domainTeamsCommand  `cmd:"" help:"Keep a domain to some teams, or open it to everyone."`
-	File   domainFileCommands  `cmd:"" help:"Manage a domain's app association files, security.txt, robots.txt, favicon and logo."`
-	Remove domainRemoveCommand `cmd:"" help:"Remove an alias, or a domain that has no links."`
+	Add     domainAddCommand     `cmd:"" help:"Add a short domain with links of its own, or an alias of one."`
+	List    domainListCommand    `cmd:"" help:"List the short domains and their aliases."`
+	Edit    domainEditCommand    `cmd:"" help:"Set where a domain's root and unknown codes lead, and its brand; the default domain's too."`
+	Teams   domainTeamsCommand   `cmd:"" help:"Keep a domain to some teams, or open it to everyone."`
+	File    domainFileCommands   `cmd:"" help:"Manage a domain's app association files, security.txt, robots.txt, favicon and logo."`
+	Records domainRecordsCommand `cmd:"" help:"Show or set the TXT, MX and CAA records of a domain that is delegated to the PoPs."`
+	Remove  domainRemoveCommand  `cmd:"" help:"Remove an alias, or a domain that has no links."`
 }
 
 type domainArgument struct {

@@ -44,6 +44,12 @@ func (l *localPoP) Run(ctx context.Context, token *wire.Token) (err error) {
 	if config.QUICConn, err = program.BorrowPacket(config.QUICConn); err != nil {
 		return err
 	}
+	if config.DNSListener, err = program.Borrow(config.DNSListener); err != nil {
+		return err
+	}
+	if config.DNSConn, err = program.BorrowPacket(config.DNSConn); err != nil {
+		return err
+	}
 	config.Metrics = prometheus.NewRegistry()
 	config.Started = func(ready func(context.Context) error) {
 		l.metrics.Show(config.Metrics)

@@ -40,7 +40,7 @@ type commands struct {
 	LoginLink   loginLinkCommand    `cmd:"" help:"Print a one-time link that signs you in to the dashboard."`
 	Webhook     webhookCommands     `cmd:"" help:"Have changes to links posted to your own servers."`
 	Audit       auditCommand        `cmd:"" help:"List who changed what."`
-	Pop         popCommands         `cmd:"" help:"Add, list and revoke PoPs."`
+	Pop         popCommands         `cmd:"" help:"Add, list, place, drain and revoke PoPs."`
 	Hotset      hotsetCommands      `cmd:"" help:"Manage the snapshot of links that PoPs hold."`
 	NATSConfig  natsConfigCommand   `cmd:"" name:"nats-config" help:"Write the configuration of an external NATS cluster."`
 	Completion  completionCommand   `cmd:"" help:"Print the script that completes commands in bash, zsh or fish."`

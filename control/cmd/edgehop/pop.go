@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,11 +19,13 @@ import (
 type popCommands struct {
 	Add    popAddCommand    `cmd:"" help:"Print the join token for a new PoP."`
 	List   popListCommand   `cmd:"" help:"List PoPs, and how far behind each is."`
+	Edit   popEditCommand   `cmd:"" help:"Set a PoP's public addresses and location, or drain it."`
 	Revoke popRevokeCommand `cmd:"" help:"End a PoP's token, and disconnect it."`
 }
 
 type popAddCommand struct {
 	Name string `arg:"" help:"A short name, such as lis: letters, digits, hyphens and underscores."`
+	placementFlags
 	clientFlags
 }
 
@@ -33,7 +36,11 @@ func (*popAddCommand) Help() string {
 }
 
 func (p *popAddCommand) Run(ctx context.Context) error {
-	i, err := p.client().AddPoP(ctx, p.Name)
+	changes, err := p.changes()
+	if err != nil {
+		return err
+	}
+	i, err := p.client().AddPlacedPoP(ctx, api.NewPoP{Name: p.Name, PoPChanges: changes})
 	return p.show(i, err, func() {
 		fmt.Println(i.Token)
 		if isatty.IsTerminal(os.Stdout.Fd()) {
@@ -77,6 +84,10 @@ func printPoPs(list *api.PoPList) {
 		})
 	}
 	printTable(rows)
+	if slices.ContainsFunc(list.PoPs, isPlaced) {
+		fmt.Println()
+		printPlacements(list.PoPs)
+	}
 	for _, p := range list.PoPs {
 		if p.UntrustedProxy != "" {
 			fmt.Printf("\n%s ignores the X-Forwarded-For that keeps coming from %q. If that is your own proxy, name it in --trusted-proxies.\n", p.Name, p.UntrustedProxy)

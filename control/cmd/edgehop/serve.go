@@ -54,6 +54,7 @@ type serveCommand struct {
 	natsFlags
 	signInFlags
 	httpsFlags
+	dnsFlags
 	Replica        string          `placeholder:"URL" help:"Copy the SQLite store to file:///DIR or s3://BUCKET/PATH each second, for \"edgehop restore --replica\". A bucket needs the usual AWS variables."`
 	ChangeSettings []sharedSetting `placeholder:"NAME" help:"With --store, start although the running nodes have other values for these flags, such as base-url, and put this node's in force."`
 	AdminListen    string          `placeholder:"ADDR" help:"Where /metrics is served with no key, beside /healthz and /readyz. Keep it private. Off by default."`
@@ -89,7 +90,7 @@ func (s *serveCommand) Validate() error {
 	if _, ok := weburl.Parse(s.ScannerURL); s.ScannerURL != "" && !ok {
 		return errors.New("--scanner-url must be an http or https URL")
 	}
-	return cmp.Or(s.Check(), s.checkHTTPS())
+	return cmp.Or(s.Check(), s.checkHTTPS(), s.checkDNS())
 }
 
 // Preflight implements program.Server.
@@ -110,6 +111,7 @@ func (s *serveCommand) Run(ctx context.Context) (err error) {
 		HotSetSize: s.HotSetSize, CreateRate: int(s.CreateRate), DefaultTTL: time.Duration(s.DefaultTTL), SweepAfter: time.Duration(s.SweepAfter),
 		ClickRetention: time.Duration(s.ClickRetention), NoArchive: s.NoArchive, Archive: s.Archive,
 		AuditRetention: time.Duration(s.AuditRetention), ScannerURL: s.ScannerURL, ScannerKey: s.ScannerKey,
+		DNSZone: string(s.DNSZone),
 		Metrics: health.NewRegistry(), Log: s.Logger(),
 	}
 	if config.Schemes, err = scheme.NewSet(s.AllowSchemes); err != nil {
@@ -148,6 +150,9 @@ func (s *serveCommand) Run(ctx context.Context) (err error) {
 			if err := local.config.ListenTLS(ctx, "--edge-tls-listen", s.EdgeTLSListen); err != nil {
 				return err
 			}
+		}
+		if err := s.listenForDNS(ctx, &local.config); err != nil {
+			return err
 		}
 		edge.ReserveProcessor()
 		b.edge = local.config.Listener.Addr()

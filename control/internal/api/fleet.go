@@ -3,11 +3,14 @@ package api
 import (
 	"context"
 	"time"
+
+	"github.com/edgehop/edgehop/shared/earth"
 )
 
 // NewPoP asks for a join token.
 type NewPoP struct {
 	Name string `json:"name" example:"lis"`
+	PoPChanges
 }
 
 // Invitation answers NewPoP.
@@ -36,6 +39,10 @@ type PoP struct {
 	CreatedAt      time.Time  `json:"createdAt"`
 	LastSeen       *time.Time `json:"lastSeen" nullable:"true"`
 	RunningModule
+
+	PublicAddresses []string     `json:"publicAddresses" nullable:"false" doc:"Where visitors and other PoPs reach it."`
+	Location        *earth.Point `json:"location,omitempty"`
+	Draining        bool         `json:"draining"`
 }
 
 // PoPList is the fleet.
@@ -52,7 +59,7 @@ type HotSet struct {
 }
 
 func (s *server) addPoP(ctx context.Context, in *struct{ Body NewPoP }) (*reply[Invitation], error) {
-	token, err := s.Fleet.Add(ctx, actorOf(ctx), in.Body.Name)
+	token, err := s.Fleet.Add(ctx, actorOf(ctx), in.Body.Name, in.Body.changes())
 	if err != nil {
 		return nil, err
 	}
@@ -75,6 +82,7 @@ func (s *server) listPoPs(ctx context.Context, _ *struct{}) (*reply[PoPList], er
 			Version: v.Release, CreatedAt: v.CreatedAt.UTC().Truncate(time.Millisecond), LastSeen: optionalTime(v.LastSeen),
 			HitRate: v.HitRate, RequestRate: v.RequestRate, Hits: v.Hits, Misses: v.Misses, SpooledClicks: v.Spooled, DroppedClicks: dropped[v.Name],
 			UntrustedProxy: v.UntrustedProxy, RunningModule: presentRunning(v.Module),
+			PublicAddresses: append([]string{}, v.Placement.Addresses...), Location: v.Placement.Location, Draining: v.Placement.Draining,
 		}
 	}
 	return &reply[PoPList]{out}, nil

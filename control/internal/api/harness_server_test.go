@@ -138,7 +138,7 @@ func (s *server) openLinks(config *api.Config, c links.Config) {
 func (s *server) openFleet(config *api.Config) {
 	var err error
 	config.Fleet, err = fleet.Open(s.t.Context(), fleet.Config{
-		Store: s.db, Head: s.db.Head, Term: func() uint64 { return term }, Now: s.now, Log: config.Log,
+		Store: s.db, Assets: s.assetStore, Head: s.db.Head, Term: func() uint64 { return term }, Now: s.now, Log: config.Log,
 		Invitation: func() wire.Token { return wire.Token{Addresses: []string{"nats.example:4222"}} },
 		Disconnect: func(string) {},
 	})

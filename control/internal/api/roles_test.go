@@ -75,6 +75,8 @@ func attempts(listURL string) []attempt {
 
 		{"GET /v1/domains", "", "", 200, 200, 200},
 		{"POST /v1/domains", "", `{"name": "a.example"}`, 403, 403, 201},
+		{"PUT /v1/domains/{domain}/records", "", `{"records": "@ MX 0 ."}`, 403, 403, 200},
+		{"GET /v1/domains/{domain}/records", "", "", 404, 403, 200},
 		{"PATCH /v1/domains/{domain}", "", `{"rootUrl": "https://e.example/"}`, 403, 403, 200},
 		{"PUT /v1/domains/{domain}/files/{name}", "", "{}", 403, 403, 422},
 		{"GET /v1/domains/{domain}/files/{name}", "", "", 403, 403, 422},
@@ -83,6 +85,7 @@ func attempts(listURL string) []attempt {
 
 		{"GET /v1/pops", "", "", 200, 403, 200},
 		{"POST /v1/pops", "", `{"name": "nrt"}`, 403, 403, 201},
+		{"PATCH /v1/pops/{name}", "", `{"draining": true}`, 403, 403, 200},
 		{"DELETE /v1/pops/{name}", "", "", 403, 403, 204},
 		{"POST /v1/hotset/publish", "", "", 403, 403, 200},
 

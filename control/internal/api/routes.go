@@ -72,9 +72,9 @@ func (s *server) mountLinks() {
 	route(s, "Domains", endpoint{"removeDomain", http.MethodDelete, "/v1/domains/{domain}", "Remove an alias, or a domain that has no links", admins}, s.removeDomain)
 	s.mountDomainFiles()
 
-	route(s, "Analytics", endpoint{"getLinkAnalytics", http.MethodGet, "/v1/urls/{code}/analytics", "Sum up a link's clicks", everyone}, 
+	route(s, "Analytics", endpoint{"getLinkAnalytics", http.MethodGet, "/v1/urls/{code}/analytics", "Sum up a link's clicks", everyone},
 		s.linkAnalytics, needs(access.ClicksRead), answersReport[LinkAnalytics](s))
-	route(s, "Analytics", endpoint{"analytics", http.MethodGet, "/api/v1/analytics/{code}", "Sum up a link's clicks (the same as GET /v1/urls/{code}/analytics)", everyone}, 
+	route(s, "Analytics", endpoint{"analytics", http.MethodGet, "/api/v1/analytics/{code}", "Sum up a link's clicks (the same as GET /v1/urls/{code}/analytics)", everyone},
 		s.linkAnalytics, needs(access.ClicksRead), answersReport[LinkAnalytics](s))
 	route(s, "Analytics", endpoint{"getOverview", http.MethodGet, "/v1/analytics", "Sum up any slice of the clicks on the links that you see, and rank those", everyone},
 		s.overview, needs(access.ClicksRead), answersReport[Overview](s))
@@ -102,8 +102,12 @@ func (s *server) mountLinks() {
 func (s *server) mountFleet() {
 	route(s, "PoPs", endpoint{"addPoP", http.MethodPost, "/v1/pops", "Make a join token for a new PoP", admins}, s.addPoP, status(http.StatusCreated))
 	route(s, "PoPs", endpoint{"listPoPs", http.MethodGet, "/v1/pops", "List PoPs", watchers}, s.listPoPs)
+	route(s, "PoPs", endpoint{"editPoP", http.MethodPatch, "/v1/pops/{name}", "Set a PoP's public addresses and location, or drain it", admins}, s.editPoP)
 	route(s, "PoPs", endpoint{"revokePoP", http.MethodDelete, "/v1/pops/{name}", "Revoke a PoP's token, and disconnect it", admins}, s.revokePoP, status(http.StatusNoContent))
 	route(s, "PoPs", endpoint{"publishHotSet", http.MethodPost, "/v1/hotset/publish", "Build the hot set now", admins}, s.publishHotSet)
+
+	route(s, "Domains", endpoint{"getDNSRecords", http.MethodGet, "/v1/domains/{domain}/records", "Get a domain's static DNS records", watchers}, s.getDNSRecords)
+	route(s, "Domains", endpoint{"setDNSRecords", http.MethodPut, "/v1/domains/{domain}/records", "Replace a domain's static DNS records", admins}, s.setDNSRecords)
 
 	route(s, "Modules", endpoint{"getModule", http.MethodGet, "/v1/module", "Say which module each PoP runs", watchers}, s.getModule)
 	route(s, "Modules", endpoint{"pushModule", http.MethodPut, "/v1/module", "Try a module, and send it to PoPs", admins}, s.pushModule, fileBody(modules.MaxBytes))

@@ -14,6 +14,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/accounts/access"
 	"github.com/edgehop/edgehop/control/internal/cluster/cache"
 	"github.com/edgehop/edgehop/control/internal/cluster/secrets"
+	"github.com/edgehop/edgehop/control/internal/fleet/assets"
 	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/control/internal/store"
 	"github.com/edgehop/edgehop/shared/wire"
@@ -27,6 +28,7 @@ var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,62}$`)
 // Config is what the fleet stands on.
 type Config struct {
 	Store store.Store
+	Assets *assets.Store
 	Head  func(context.Context) (uint64, error)
 	// Term is the log's current one.
 	Term func() uint64
@@ -50,6 +52,8 @@ type Fleet struct {
 	// Section orders writes to the store, which are too slow to make under mu.
 	Section *cache.Section
 	stopped chan struct{}
+	// contactChanged wakes KeepContacts.
+	contactChanged chan struct{}
 	// local is the name of this node's built-in PoP, and is guarded by Section.
 	local string
 
@@ -64,6 +68,8 @@ type Fleet struct {
 func Open(ctx context.Context, c Config) (*Fleet, error) {
 	f := &Fleet{config: c, stopped: make(chan struct{}), parting: map[string]uint64{}, changed: make(chan struct{})}
 	f.Section = &cache.Section{Store: c.Store, Name: store.SectionPoPs, Load: f.load}
+	f.contactChanged = make(chan struct{}, 1)
+	c.Assets.MadeBy(wire.AssetRoster, f.Section)
 	return f, f.Section.CatchUp(ctx)
 }
 
@@ -83,12 +89,15 @@ func (f *Fleet) load(ctx context.Context, _ uint64) error {
 				continue
 			}
 			known.SecretHash = p.SecretHash
+			known.Placement = p.Placement
+			known.Contact = p.Contact
 			if known.latest.at.IsZero() {
 				known.PoP = p
 			}
 			f.pops[p.Name] = known
 		}
 	})
+	f.offerRoster()
 	return nil
 }
 
@@ -99,17 +108,17 @@ func (f *Fleet) sync(ctx context.Context) error {
 	return f.config.Sync(ctx)
 }
 
-type audited struct {
-	Name string `json:"name"`
-}
-
 // Add registers a PoP, and returns its token, which cannot be had again.
-func (f *Fleet) Add(ctx context.Context, actor access.Actor, name string) (*wire.Token, error) {
+func (f *Fleet) Add(ctx context.Context, actor access.Actor, name string, changes Changes) (*wire.Token, error) {
 	if !validName.MatchString(name) {
 		return nil, problem.New(problem.InvalidRequest, "a PoP's name is up to 63 letters, digits, hyphens and underscores, and starts with a letter or digit").In("name")
 	}
 	if IsBuiltIn(name) {
 		return nil, problem.New(problem.NameTaken, "the name %q is kept for the built-in PoP", name).In("name")
+	}
+	placement, err := changes.applyTo(wire.Placement{})
+	if err != nil {
+		return nil, err
 	}
 	return cache.Change(ctx, f.Section, func() (*wire.Token, error) {
 		if f.Has(name) {
@@ -118,8 +127,8 @@ func (f *Fleet) Add(ctx context.Context, actor access.Actor, name string) (*wire
 		if len(f.names()) >= maxPoPs {
 			return nil, problem.New(problem.InvalidRequest, "there are already %d PoPs, which is the limit", maxPoPs)
 		}
-		entry := access.Change[audited]{Action: "pop.add", Target: name, After: &audited{name}}.By(actor, f.config.Now())
-		return f.issue(ctx, store.PoP{Name: name, CreatedAt: f.config.Now()}, f.newSecret(name), &entry)
+		entry := access.Change[audited]{Action: "pop.add", Target: name, After: auditedOf(name, placement)}.By(actor, f.config.Now())
+		return f.issue(ctx, store.PoP{Name: name, CreatedAt: f.config.Now(), Placement: placement}, f.newSecret(name), &entry)
 	})
 }
 
@@ -141,6 +150,7 @@ func (f *Fleet) issue(ctx context.Context, p store.PoP, secret string, entry *st
 func (f *Fleet) put(ctx context.Context, p store.PoP, entry *store.AuditEntry) error {
 	return f.Section.Amend(ctx, func(tx store.Tx) error { return errors.Join(store.PoPs.Save(tx, p), audit(tx, entry)) }, func() {
 		f.update(func() { f.pops[p.Name] = newPoP(p) })
+		f.offerRoster()
 	})
 }
 
@@ -153,12 +163,12 @@ func (f *Fleet) Revoke(ctx context.Context, actor access.Actor, name string) err
 	}
 	err := f.Section.Change(ctx, func() error {
 		if !f.Has(name) {
-			return problem.New(problem.NotFound, "there is no PoP named %.63q", name)
+			return errNoPoP(name)
 		}
 		if name == f.local {
 			return problem.New(problem.InvalidRequest, "the built-in PoP has no token to revoke: start with --edge-listen off to do without it")
 		}
-		return f.remove(ctx, name, new(access.Change[audited]{Action: "pop.revoke", Target: name, Before: &audited{name}}.By(actor, f.config.Now())))
+		return f.remove(ctx, name, new(access.Change[audited]{Action: "pop.revoke", Target: name, Before: &audited{Name: name}}.By(actor, f.config.Now())))
 	})
 	if err != nil {
 		return err
@@ -173,6 +183,7 @@ func (f *Fleet) Revoke(ctx context.Context, actor access.Actor, name string) err
 func (f *Fleet) remove(ctx context.Context, name string, entry *store.AuditEntry) error {
 	err := f.Section.Amend(ctx, func(tx store.Tx) error { return errors.Join(store.PoPs.Delete(tx, name), audit(tx, entry)) }, func() {
 		f.update(func() { delete(f.pops, name) })
+		f.offerRoster()
 	})
 	if err != nil {
 		return err

@@ -9,7 +9,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/edgehop/edgehop/control/internal/fleet/assets"
 	"github.com/edgehop/edgehop/control/internal/store"
+	"github.com/edgehop/edgehop/shared/testkit"
 	"github.com/edgehop/edgehop/shared/wire"
 )
 
@@ -35,7 +37,8 @@ type testFleet struct {
 func withFleet(t *testing.T, test func(f testFleet)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		f, err := Open(t.Context(), Config{Store: fixedPoPs{}, Term: func() uint64 { return term }, Now: time.Now, Log: slog.New(slog.DiscardHandler)})
+		files := testkit.Get(assets.Open(t.TempDir(), func() {}))(t)
+		f, err := Open(t.Context(), Config{Store: fixedPoPs{}, Assets: files, Term: func() uint64 { return term }, Now: time.Now, Log: slog.New(slog.DiscardHandler)})
 		if err != nil {
 			t.Fatal(err)
 		}

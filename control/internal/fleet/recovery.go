@@ -109,7 +109,7 @@ func (f *Fleet) rejoin(ctx context.Context, name, secret string) (bool, error) {
 		if revoked, err := f.config.Revoked(ctx, p.SecretHash); revoked || err != nil {
 			return false, err
 		}
-		entry := access.Change[audited]{Action: "pop.rejoin", Target: name, After: &audited{name}}.By(access.Job("restore"), f.config.Now())
+		entry := access.Change[audited]{Action: "pop.rejoin", Target: name, After: &audited{Name: name}}.By(access.Job("restore"), f.config.Now())
 		if err := f.put(ctx, p, &entry); err != nil {
 			return false, err
 		}

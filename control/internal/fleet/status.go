@@ -9,6 +9,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/edgehop/edgehop/control/internal/cluster/jobs"
 	"github.com/edgehop/edgehop/control/internal/store"
 	"github.com/edgehop/edgehop/shared/wire"
 )
@@ -55,6 +56,7 @@ func (f *Fleet) TakeStatus(name string, status *wire.Status) {
 	status.Release = fmt.Sprintf("%.*s", maxRelease, status.Release)
 	status.UntrustedProxy = fmt.Sprintf("%.*s", maxAddress, status.UntrustedProxy)
 	status.Module.Failure = fmt.Sprintf("%.*s", maxFailure, status.Module.Failure)
+	boundSteering(status.Steering)
 	f.update(func() {
 		if _, parting := f.parting[name]; parting && status.Recovery != nil {
 			f.parting[name] = status.Recovery.Ledger.Pages
@@ -85,6 +87,9 @@ func (f *Fleet) TakeStatus(name string, status *wire.Status) {
 				f.config.Log.Warn("one token is in use with several data folders: give each PoP its own", "pop", name)
 			}
 		}
+		if _, isNew := p.newContact(); isNew && f.steers() {
+			jobs.Wake(f.contactChanged)
+		}
 	})
 }
 
@@ -99,6 +104,12 @@ type View struct {
 	// UntrustedProxy, if not empty, keeps sending the PoP X-Forwarded-For, and is not believed.
 	UntrustedProxy string
 	wire.Traffic
+	Placement wire.Placement
+	// Contact is the latest that is known, and zero if none is.
+	Contact wire.Contact
+	// Steering is nil unless the PoP is connected, and its release has it. Skew is then how far its clock is ahead.
+	Steering *wire.Steering
+	Skew     time.Duration
 	// Module is nil until the PoP has reported.
 	Module *wire.ModuleStatus
 	// HitRate is of recent visits, and nil until there has been one.
@@ -123,7 +134,7 @@ func (f *Fleet) List(ctx context.Context) ([]View, error) {
 		v := View{
 			Name: name, Joined: p.joined(), Connected: p.connected(now), Lag: head - min(head, p.Seq),
 			Entries: p.latest.Entries, Release: p.latest.Release, CreatedAt: p.CreatedAt, LastSeen: p.LastSeen,
-			Traffic: p.latest.Traffic, HitRate: p.recent.value(),
+			Traffic: p.latest.Traffic, HitRate: p.recent.value(), Placement: p.Placement, Contact: p.Contact,
 		}
 		if !p.latest.at.IsZero() {
 			v.Module = new(p.latest.Module)
@@ -131,6 +142,11 @@ func (f *Fleet) List(ctx context.Context) ([]View, error) {
 		if v.Connected {
 			v.RequestRate = p.pace.value()
 			v.UntrustedProxy = p.latest.UntrustedProxy
+		}
+		if s := p.latest.Steering; s != nil && v.Connected {
+			v.Contact = s.Contact
+			v.Steering = s
+			v.Skew = time.UnixMilli(s.Clock).Sub(p.latest.at)
 		}
 		undone := p.latest.Position.Term != f.config.Term() && p.Seq > head // by a restore
 		if hasSnapshot := p.latest.Snapshot != (wire.Manifest{}); hasSnapshot && !undone {

@@ -1,6 +1,10 @@
 package store
 
-import "time"
+import (
+	"time"
+
+	"github.com/edgehop/edgehop/shared/wire"
+)
 
 // Secrets are made once, and never leave the control plane.
 type Secrets struct {
@@ -19,8 +23,11 @@ type PoP struct {
 	SecretHash []byte
 	CreatedAt  time.Time
 	// LastSeen is zero until the PoP has joined. It and Seq are saved now and then, for display.
-	LastSeen time.Time
-	Seq      uint64
+	LastSeen  time.Time
+	Seq       uint64
+	Placement wire.Placement
+	// Contact is kept up to date only while some PoP has a placement.
+	Contact wire.Contact
 }
 
 // PoPs are the fleet's credentials, by name.

@@ -102,15 +102,6 @@ func (s *Set) Current() *Table { return s.current.Load() }
 // Schemes returns the current table's.
 func (s *Set) Schemes() scheme.Set { return s.Current().Schemes }
 
-// Use takes the file of wire.AssetDomains.
-func (s *Set) Use(path string) error {
-	file, err := wire.ReadAsset[wire.Domains](path)
-	if err != nil {
-		return err
-	}
-	return s.Put(file)
-}
-
 // Put replaces the table.
 func (s *Set) Put(file *wire.Domains) error {
 	if len(file.List) == 0 || file.List[0].Name != "" {

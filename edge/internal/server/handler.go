@@ -36,6 +36,8 @@ type Config struct {
 	ReportLimiter *visitor.Limiter
 	// ChallengeProof asks for the answer to an ACME challenge.
 	ChallengeProof func(*wire.Challenge) (string, error)
+	// PeerReply, if not nil, answers a peer's question about the PoP's health, and returns nil for any other path.
+	PeerReply func(path []byte) []byte
 	Profiler       *visitor.Profiler
 	Proxies        forwarded.Proxies
 	// ProxyProtocol has Proxies name the visitor in a PROXY protocol header too.
@@ -96,6 +98,7 @@ func (h *Handler) Try(e *express.Exchange) bool {
 	defer h.scratch.Put(s)
 	v := h.begin(e, s)
 	switch {
+	case h.answerPeer(e.Response, v.Path):
 	case !h.config.Limiter.Allow(v.Address, v.Time):
 		h.refuse(e.Response, v.Host, http.StatusTooManyRequests, time.Second)
 	case v.Sends && e.Request.Header.IsConnect():

@@ -56,6 +56,11 @@ func (l *Limiter) Allow(address netip.Addr, now time.Time) bool {
 	return l == nil || l.spend(address, now, burst)
 }
 
+// AllowBurst is Allow for requests of which less may be saved up.
+func (l *Limiter) AllowBurst(address netip.Addr, now time.Time, saved time.Duration) bool {
+	return l == nil || l.spend(address, now, saved)
+}
+
 // spend counts a request, unless the allowance would then take over most to be whole again.
 func (l *Limiter) spend(address netip.Addr, now time.Time, most time.Duration) bool {
 	bucket, elapsed := l.due.of(address, now)

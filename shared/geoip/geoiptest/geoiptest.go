@@ -56,7 +56,7 @@ func Database(record Fields) []byte {
 }
 
 // File writes data to a temporary file, and returns its path.
-func File(t *testing.T, data []byte) string {
+func File(t testing.TB, data []byte) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "places.mmdb")
 	testkit.OK(t, os.WriteFile(path, data, 0o600))

@@ -13,7 +13,7 @@ import (
 
 // AddPoP makes a join token.
 func (c *Client) AddPoP(ctx context.Context, name string) (*api.Invitation, error) {
-	return send[api.Invitation](ctx, c, http.MethodPost, "/v1/pops", api.NewPoP{Name: name})
+	return c.AddPlacedPoP(ctx, api.NewPoP{Name: name})
 }
 
 // PoPs lists the fleet.

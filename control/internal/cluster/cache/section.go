@@ -89,6 +89,9 @@ func (s *Section) begin(ctx context.Context) error {
 	return s.Refresh(ctx)
 }
 
+// Revision is the one that the Change in hand has reached.
+func (s *Section) Revision() uint64 { return s.base }
+
 // Refresh is CatchUp within a Change.
 func (s *Section) Refresh(ctx context.Context) error {
 	if !s.spoiled.Swap(false) && s.loaded.Load() == s.base+1 {

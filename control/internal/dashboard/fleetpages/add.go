@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/edgehop/edgehop/control/internal/dashboard"
+	"github.com/edgehop/edgehop/control/internal/fleet"
 	"github.com/edgehop/edgehop/control/internal/problem"
 )
 
@@ -49,7 +50,7 @@ func (p *pages) add(c *dashboard.Call, form dashboard.Form) error {
 	if c.Refused(&form, "listen", checkListen(listen)) {
 		return p.showForm(c, form)
 	}
-	token, err := p.fleet.Add(c.Context(), c.Actor, form.Text("name"))
+	token, err := p.fleet.Add(c.Context(), c.Actor, form.Text("name"), fleet.Changes{})
 	if err != nil {
 		return c.ShowAgain(form, "name", err, p.showForm)
 	}

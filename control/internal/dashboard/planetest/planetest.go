@@ -110,7 +110,7 @@ func New(t *testing.T) *Plane {
 	p.openReports(dir)
 
 	p.Fleet = testkit.Must(fleet.Open(ctx, fleet.Config{
-		Store: p.DB, Head: p.DB.Head, Term: func() uint64 { return Term }, Now: p.Now, Log: p.Log,
+		Store: p.DB, Assets: p.Assets, Head: p.DB.Head, Term: func() uint64 { return Term }, Now: p.Now, Log: p.Log,
 		Invitation: func() wire.Token {
 			return wire.Token{Addresses: []string{p.Address}, PublicKey: make([]byte, ed25519.PublicKeySize)}
 		},
@@ -155,7 +155,7 @@ func (p *Plane) Advance(d time.Duration) { p.elapsed.Add(int64(d)) }
 func (p *Plane) Join(names ...string) {
 	p.t.Helper()
 	for _, name := range names {
-		if token := testkit.Must(p.Fleet.Add(p.t.Context(), p.Admin, name)); !testkit.Must(p.Fleet.Authenticate(p.t.Context(), name, token.Secret)) {
+		if token := testkit.Must(p.Fleet.Add(p.t.Context(), p.Admin, name, fleet.Changes{})); !testkit.Must(p.Fleet.Authenticate(p.t.Context(), name, token.Secret)) {
 			p.t.Fatalf("%s could not join", name)
 		}
 	}

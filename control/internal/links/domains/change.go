@@ -216,7 +216,8 @@ func (s *Service) remove(ctx context.Context, actor access.Actor, typed string) 
 		s.Section.Spoil()
 		s.remember(st.without(d.Name))
 		change := access.Change[audited]{Action: "domain.remove", Target: d.Name, Before: s.auditedOf(d.Domain)}
-		return errors.Join(store.Domains.Delete(tx, d.Name), baseURLs.Delete(tx, d.Name), st.deleteFiles(tx, d.Name), tx.Audit(change.By(actor, s.config.Now())))
+		return errors.Join(store.Domains.Delete(tx, d.Name), baseURLs.Delete(tx, d.Name), st.deleteFiles(tx, d.Name),
+			dnsRecords.Delete(tx, d.Name), tx.Audit(change.By(actor, s.config.Now())))
 	})
 	err = errors.Join(err, s.Section.Refresh(context.WithoutCancel(ctx))) // which brings it back if the commit failed
 	return s.config.Assets.Get(wire.AssetDomains), err

@@ -26,6 +26,8 @@ import (
 type Config struct {
 	Store  store.Store
 	Assets *assets.Store
+	// DNSZone, if not empty, is the name that domains point at by CNAME.
+	DNSZone string
 	// Destinations has the base URL, and is told of every domain, so that it refuses loops.
 	Destinations *destination.Checker
 	// Blocking returns the entry that blocks a destination, or nil.
@@ -93,6 +95,10 @@ func (s *Service) publish(ctx context.Context, revision uint64) error {
 	if err != nil {
 		return fmt.Errorf("load the domains' files: %w", err)
 	}
+	st.records, err = dnsRecords.All(ctx, s.config.Store)
+	if err != nil {
+		return fmt.Errorf("load the DNS records: %w", err)
+	}
 	file := s.remember(st)
 	file.Schemes = s.config.Destinations.Schemes()
 	file.HasFiles = len(st.files) > 0
@@ -110,6 +116,7 @@ func (s *Service) remember(st *state) *wire.Domains {
 	s.config.Destinations.Own(origins)
 
 	file := st.file()
+	file.Zones = s.zonesOf(st)
 	st.digest = file.Digest()
 	close(s.current.Swap(st).replaced)
 	return file

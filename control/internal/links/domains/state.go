@@ -19,6 +19,8 @@ const unnamed = "@"
 type state struct {
 	// rows has the domains and the aliases by name, with the former base hosts among the aliases.
 	rows     map[string]store.Domain
+	// records is by host.
+	records map[string]staticRecords
 	baseHost string
 	// defaultName is empty, unless the base URL has been moved to a registered domain or to an alias of one.
 	defaultName string

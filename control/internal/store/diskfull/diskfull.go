@@ -16,7 +16,7 @@ import (
 
 // urgentActions are those of the audit log that close something, or that an admin needs in order to.
 var urgentActions = []string{
-	"link.takedown", "link.takedown-lost", "link.delete", "block.add", "key.revoke", "pop.revoke", "account.edit", "webhook.remove",
+	"link.takedown", "link.takedown-lost", "link.delete", "block.add", "key.revoke", "pop.revoke", "pop.edit", "account.edit", "webhook.remove",
 	"password.set", "session.begin", "session.end", "sso.pin", "sso.unpin", "backup.create",
 }
 

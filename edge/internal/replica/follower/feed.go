@@ -35,6 +35,9 @@ func (f *Follower) receive(sealed []byte) {
 	if err := f.config.Replica.Apply(batch.Term, batch.Events[seen:]); err != nil {
 		f.behind = true
 	}
+	if len(batch.Events) == 0 {
+		f.heartbeat = sealed
+	}
 	// The pages come by a catch-up, so that the change is confirmed with its entry on disk.
 	if batch.Ledger.Pages > f.ledger.Head().Pages {
 		f.behind = true
@@ -43,6 +46,7 @@ func (f *Follower) receive(sealed []byte) {
 
 // readMetadata takes in all that a batch carries but its events.
 func (f *Follower) readMetadata(batch *wire.Batch) {
+	f.heardAt = time.Now()
 	f.head = max(f.head, batch.Head)
 	f.mark.raise(batch.Mark)
 	f.config.Replica.SetCheckpoint(batch.Checkpoint)

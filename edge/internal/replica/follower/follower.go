@@ -38,6 +38,8 @@ type Config struct {
 	UntrustedProxy func() string
 	Module         func() wire.ModuleStatus
 	Traffic        func() wire.Traffic
+	// Steering is passed on too.
+	Steering func() *wire.Steering
 	Log            *slog.Logger
 	Metrics        prometheus.Registerer
 }
@@ -64,6 +66,11 @@ type Follower struct {
 	saveFailure error
 	savedAt     time.Time
 
+	// heartbeat is the last sealed batch that had no events, and heardAt when any was last applied.
+	heartbeat []byte
+	heardAt time.Time
+
+	reached atomic.Pointer[reached]
 	caughtUp, hasSnapshot atomic.Bool
 }
 
@@ -196,6 +203,7 @@ func (f *Follower) status() *wire.Status {
 		Locating:       f.config.Locating,
 		HTTP3Port:      f.config.HTTP3Port,
 		UntrustedProxy: f.config.UntrustedProxy(),
+		Steering: f.config.Steering(),
 		Recovery:       &wire.Recovery{Told: f.recoveredTerm, Ledger: f.ledger.Saved()},
 	}
 }
@@ -211,6 +219,7 @@ func (f *Follower) leave() {
 // exposeState shows the follower's state to other goroutines.
 func (f *Follower) exposeState() {
 	seq := f.config.Replica.Position().Seq
+	f.exposeProgress()
 	f.caughtUp.Store(!f.behind)
 	f.hasSnapshot.Store(f.config.Replica.Snapshot() != wire.Manifest{})
 	f.metrics.position.Set(float64(f.config.Replica.Saved().Seq))
