@@ -19,6 +19,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/edgehop/edgehop/control/internal/accounts/signin"
+	"github.com/edgehop/edgehop/control/internal/api"
 	"github.com/edgehop/edgehop/control/internal/clicks/archive/objects"
 	"github.com/edgehop/edgehop/control/internal/cluster/agreement"
 	"github.com/edgehop/edgehop/control/internal/fleet/certificates"
@@ -51,6 +52,8 @@ type Config struct {
 	CreateRate int
 	DefaultTTL time.Duration
 	SweepAfter time.Duration
+	// CORSOrigins are the sites whose pages may call the API.
+	CORSOrigins []api.Origin
 	// ClickRetention, if not 0, is how long the archive keeps raw clicks.
 	ClickRetention time.Duration
 	NoArchive      bool

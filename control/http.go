@@ -32,7 +32,7 @@ func (p *plane) handler() http.Handler {
 	if p.shared() {
 		next = http.HandlerFunc(p.serveSynced)
 	}
-	return budget.New(p.Metrics).Wrap(p.gate.Hold(next))
+	return api.AllowOrigins(p.CORSOrigins, budget.New(p.Metrics).Wrap(p.gate.Hold(next)))
 }
 
 // serveSynced has a request see what other nodes did before it, such as revoking its key.

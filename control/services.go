@@ -127,6 +127,9 @@ func (p *plane) openBlocklists(ctx context.Context) (err error) {
 	return nil
 }
 
+// remakeWait is how long the making of a deleted alias waits for a PoP that is slow or disconnected.
+const remakeWait = 2 * time.Second
+
 func (p *plane) openLinks(ctx context.Context, destinations *destination.Checker) (err error) {
 	// The fleet is opened later.
 	require := func(level wire.Level, feature string) *problem.Error { return p.fleet.Require(level, feature) }
@@ -142,6 +145,7 @@ func (p *plane) openLinks(ctx context.Context, destinations *destination.Checker
 	p.links = links.New(links.Config{
 		Store: db, Documents: p.store, Changed: p.node.Hurry, Shared: p.shared(), Codec: p.secrets.Codec, Allocator: p.allocator, Destinations: destinations, Domains: p.domains,
 		Blocking: p.blocklists.Blocking, Profile: p.accounts.Profile, FindOwner: p.accounts.FindOwner, Inspect: p.openInspector(), Reserved: p.reservations.Check, Require: require,
+		AwaitPoPs:  func(ctx context.Context, version uint64) { p.fleet.AwaitChange(ctx, version, remakeWait) },
 		DefaultTTL: p.DefaultTTL, CreateRate: p.CreateRate, Now: time.Now, Metrics: p.Metrics,
 	})
 	p.duties = append(p.duties, p.tidy)
@@ -188,7 +192,7 @@ func (p *plane) tidy(ctx context.Context) error {
 }
 
 func (p *plane) openTransfer(context.Context) (err error) {
-	p.transfer, err = transfer.Open(transfer.Config{Store: p.store, Links: p.links, Domains: p.domains, Now: time.Now, Accounts: p.accounts, Stats: p.stats, Dir: p.dir.Join("uploads")})
+	p.transfer, err = transfer.Open(transfer.Config{Links: p.links, Catalog: p.catalog, Domains: p.domains, Now: time.Now, Accounts: p.accounts, Stats: p.stats, Dir: p.dir.Join("uploads")})
 	return err
 }
 

@@ -108,7 +108,7 @@ func (a *accountEditCommand) Run(ctx context.Context) error {
 			return
 		}
 		// The account is suspended whether or not this can be found out.
-		if own, err := c.Links(ctx, api.LinkQuery{Paging: api.Paging{Limit: 1}, Owner: account.Name}); err == nil && len(own.URLs) > 0 {
+		if own, err := c.Links(ctx, api.LinkQuery{Paging: api.Paging{Limit: 1}, LinkFilter: api.LinkFilter{Owner: account.Name}}); err == nil && len(own.URLs) > 0 {
 			fmt.Fprintf(os.Stderr, "Its links go on redirecting. To hand them to a colleague or a team: edgehop account transfer %s --to NAME\n", shellescape.Quote(account.Name))
 		}
 	})

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -17,13 +18,16 @@ import (
 )
 
 type linkCommands struct {
-	List     linkListCommand     `cmd:"" help:"List and search links."`
-	Tags     linkTagsCommand     `cmd:"" help:"List the tags in use."`
-	Show     linkShowCommand     `cmd:"" help:"Show a link, dead or alive."`
-	Edit     linkEditCommand     `cmd:"" help:"Change a link, and see which PoPs have confirmed it."`
-	Delete   linkDeleteCommand   `cmd:"" help:"Delete a link, and see which PoPs have confirmed it."`
-	Takedown linkTakedownCommand `cmd:"" help:"End a link in a way that its owner cannot undo (admins only)."`
-	Restore  linkRestoreCommand  `cmd:"" help:"Undo a delete or a takedown (admins only)."`
+	List       linkListCommand       `cmd:"" help:"List and search links."`
+	Tags       linkTagsCommand       `cmd:"" help:"List the tags in use."`
+	Show       linkShowCommand       `cmd:"" help:"Show a link, dead or alive."`
+	Edit       linkEditCommand       `cmd:"" help:"Change a link, and see which PoPs have confirmed it."`
+	Delete     linkDeleteCommand     `cmd:"" help:"Delete a link, and see which PoPs have confirmed it."`
+	Put        linkPutCommand        `cmd:"" help:"Make a link with an alias, or replace all its settings."`
+	EditMany   linkEditManyCommand   `cmd:"" help:"Make one change to many links, with one receipt."`
+	DeleteMany linkDeleteManyCommand `cmd:"" help:"Delete many links, with one receipt."`
+	Takedown   linkTakedownCommand   `cmd:"" help:"End a link in a way that its owner cannot undo (admins only)."`
+	Restore    linkRestoreCommand    `cmd:"" help:"Undo a delete or, as an admin, a takedown."`
 }
 
 type codeArgument struct {
@@ -54,15 +58,15 @@ type linkListCommand struct {
 	Domain string   `placeholder:"HOST" help:"List only this domain's."`
 	Sort   string   `default:"newest" enum:"newest,oldest,clicks" placeholder:"ORDER" help:"newest (the default), oldest or clicks."`
 	pageFlags
-	Owner   string `placeholder:"NAME" help:"List only this account's or team's."`
-	Deleted bool   `help:"Include deleted links."`
+	Owner   string        `placeholder:"NAME" help:"List only this account's or team's."`
+	Deleted bool          `help:"Include deleted links."`
+	Details detailFilters `embed:"" envprefix:"EDGEHOP_LIST_"`
 	clientFlags
 }
 
 func (l *linkListCommand) Run(ctx context.Context) error {
-	page, err := l.client().Links(ctx, api.LinkQuery{
-		Paging: l.paging(), Text: strings.Join(l.Words, " "), Tagged: api.Tagged{Tags: l.Tags}, Domain: l.Domain, Order: l.Sort, IncludeDeleted: l.Deleted, Owner: l.Owner,
-	})
+	filter := linkFilters{Search: strings.Join(l.Words, " "), Tags: l.Tags, Domain: l.Domain, Owner: l.Owner, detailFilters: l.Details}.filter()
+	page, err := l.client().Links(ctx, api.LinkQuery{Paging: l.paging(), LinkFilter: filter, Order: l.Sort, IncludeDeleted: l.Deleted})
 	return l.show(page, err, func() { printLinks(page) })
 }
 
@@ -78,10 +82,13 @@ func printLinks(page *api.LinkPage) {
 type linkTagsCommand struct{ clientFlags }
 
 func (l *linkTagsCommand) Run(ctx context.Context) error {
-	list, err := l.client().Tags(ctx)
+	list, err := l.client().Tags(ctx, api.TagQuery{})
 	return l.show(list, err, func() {
 		for _, tag := range list.Tags {
 			fmt.Println(tag)
+		}
+		if list.NextCursor != nil {
+			fmt.Fprintln(os.Stderr, `There are more: see "edgehop tag list".`)
 		}
 	})
 }
@@ -105,6 +112,7 @@ func printLink(l *api.Link) {
 		rows = append(rows, []string{"Tags", strings.Join(l.Tags, ", ")})
 	}
 	rows = append(rows, behaviourRows(l)...)
+	rows = append(rows, referenceRows(l)...)
 	if l.Preview != nil {
 		rows = append(rows, []string{"Page", cmp.Or(l.Preview.Title, l.Preview.Error)})
 	}
@@ -124,6 +132,7 @@ func printLink(l *api.Link) {
 		[]string{"Redirect", strconv.Itoa(l.RedirectStatus)},
 		[]string{"Created", formatTime(&l.CreatedAt)},
 		[]string{"Expires", formatTime(l.ExpiresAt)},
+		[]string{"ETag", strings.Trim(l.ETag, `"`)},
 	))
 }
 
@@ -133,6 +142,7 @@ type linkEditCommand struct {
 	codeArgument
 	Destination *string      `env:"EDGEHOP_EDIT_DESTINATION" aliases:"to,long-url" placeholder:"URL" help:"Redirect here from now on."`
 	Settings    settingFlags `embed:"" envprefix:"EDGEHOP_EDIT_"`
+	matchFlag
 	waitFlag
 	clientFlags
 }
@@ -152,7 +162,7 @@ func (l *linkEditCommand) Run(ctx context.Context) error {
 	if patch == (link.Patch{}) {
 		return errors.New("nothing to change: give --destination, --expires, --title, --status or another flag of --help")
 	}
-	edited, err := l.finding(links.Spelling).Edit(ctx, l.code(), patch, time.Duration(l.Wait))
+	edited, err := l.guarding(l.clientFlags).Edit(ctx, l.code(), patch, time.Duration(l.Wait))
 	return l.show(edited, err, func() { printEdited(edited) })
 }
 
@@ -164,12 +174,13 @@ func printEdited(edited *api.EditedLink) {
 
 type linkDeleteCommand struct {
 	codeArgument
+	matchFlag
 	waitFlag
 	clientFlags
 }
 
 func (l *linkDeleteCommand) Run(ctx context.Context) error {
-	purged, err := l.finding(links.Spelling).Delete(ctx, l.code(), time.Duration(l.Wait))
+	purged, err := l.guarding(l.clientFlags).Delete(ctx, l.code(), time.Duration(l.Wait))
 	return l.show(purged, err, func() {
 		fmt.Printf("Deleted %s.\n", l.Code)
 		printReceipt(purged.Purge)

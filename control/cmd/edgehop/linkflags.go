@@ -26,11 +26,13 @@ import (
 
 // settingFlags are those of both "shorten" and "link edit", which each give their variables a prefix.
 type settingFlags struct {
-	Expires string    `env:"EXPIRES" placeholder:"WHEN" help:"When the link ends: 30d, 2030-01-31 (at that day's end), 2030-01-31T12:00:00Z or, in an edit, never."`
-	Title   *string   `env:"TITLE" placeholder:"TEXT" help:"A note for yourself. An empty one removes it."`
-	Tags    *[]string `name:"tag" aliases:"tags" env:"TAG" placeholder:"TAG" help:"Label it, to find it later. These replace its tags, and an empty one removes them all."`
-	Owner   *string   `env:"LINK_OWNER" placeholder:"NAME" help:"Give it to this team or account."`
-	Status  *int      `env:"STATUS" placeholder:"N" help:"Redirect with 301, 302, 307 or 308. Browsers keep all but 302, the default, for five minutes."`
+	Expires    string    `env:"EXPIRES" placeholder:"WHEN" help:"When the link ends: 30d, 2030-01-31 (at that day's end), 2030-01-31T12:00:00Z or, in an edit, never."`
+	Title      *string   `env:"TITLE" placeholder:"TEXT" help:"A note for yourself. An empty one removes it."`
+	Tags       *[]string `name:"tag" aliases:"tags" env:"TAG" placeholder:"TAG" help:"Label it, to find it later. These replace its tags, and an empty one removes them all."`
+	Owner      *string   `env:"LINK_OWNER" placeholder:"NAME" help:"Give it to this team or account."`
+	Status     *int      `env:"STATUS" placeholder:"N" help:"Redirect with 301, 302, 307 or 308. Browsers keep all but 302, the default, for five minutes."`
+	ExternalID *string   `name:"external-id" env:"EXTERNAL_ID" placeholder:"ID" help:"Your own name for the link, which no other of its owner's has. An empty one removes it."`
+	Metadata   *string   `env:"METADATA" placeholder:"JSON" help:"A JSON object to keep with the link. {} removes it."`
 
 	Starts       string            `group:"Behaviour" env:"STARTS" placeholder:"WHEN" help:"Be a 404 until then: 2h, 2030-01-31 (that day's start), 2030-01-31T12:00:00Z or now."`
 	Fallback     *string           `group:"Behaviour" env:"FALLBACK" placeholder:"URL" help:"Go here once the link has expired."`
@@ -52,9 +54,17 @@ func (f settingFlags) patch(now time.Time) (link.Patch, error) {
 		Title: f.Title, Owner: f.Owner, Tags: f.Tags, RedirectStatus: f.Status, Fallback: f.Fallback,
 		ForwardQuery: f.ForwardQuery, ForwardPath: f.ForwardPath, MaxVisits: f.MaxVisits, Password: f.Password,
 		Template: f.Template, CardTitle: f.CardTitle, CardDescription: f.CardDescription, CardImage: f.CardImage,
+		ExternalID: f.ExternalID,
 	}
 	if f.Tags != nil && *f.Tags == nil {
 		p.Tags = &[]string{} // null would leave them
+	}
+	if f.Metadata != nil {
+		checked, refusal := link.Metadata(*f.Metadata).Check()
+		if refusal != nil {
+			return p, fmt.Errorf("--metadata: %w", refusal)
+		}
+		p.Metadata = &checked
 	}
 	if f.Cache != nil {
 		p.CacheSeconds = new(int(time.Duration(*f.Cache).Seconds()))
@@ -136,6 +146,12 @@ func behaviourRows(b *api.Link) (rows [][]string) {
 		add(true, "Visits", fmt.Sprintf("%d of %d", *b.Visits, b.MaxVisits))
 	}
 	return rows
+}
+
+// referenceRows are what programs keep with a link, for "link show".
+func referenceRows(l *api.Link) [][]string {
+	rows := [][]string{{"External ID", l.ExternalID}, {"Metadata", string(l.Metadata)}, {"Set", l.Set}}
+	return slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" })
 }
 
 func describeRule(r rules.Rule) string {

@@ -17,6 +17,7 @@ type commands struct {
 	Serve       serveCommand        `cmd:"" help:"Run the control plane, with a built-in PoP."`
 	Shorten     shortenCommand      `cmd:"" help:"Create a link, and print its short URL."`
 	Link        linkCommands        `cmd:"" help:"List, search, show, edit, delete and take down links."`
+	Tag         tagCommands         `cmd:"" help:"List, rename, merge and remove tags."`
 	Domain      domainCommands      `cmd:"" help:"Add short domains, and set where their root and unknown codes lead."`
 	Certificate certificateCommands `cmd:"" help:"List and renew the certificates of your domains."`
 	Stats       statsCommand        `cmd:"" help:"Chart the clicks on a link, or any slice of all clicks."`
@@ -25,7 +26,8 @@ type commands struct {
 	GeoIP       geoIPCommands       `cmd:"" name:"geoip" help:"Give every PoP a database of countries and cities."`
 	QR          qrCommand           `cmd:"" name:"qr" help:"Show a link's QR code, or save it as PNG or SVG."`
 	Import      importCommand       `cmd:"" help:"Bring links in from another shortener, a list of redirects or a spreadsheet."`
-	Export      exportCommand       `cmd:"" help:"Write every link to standard output, as CSV or JSON Lines."`
+	Apply       applyCommand        `cmd:"" help:"Make the server's links match a file."`
+	Export      exportCommand       `cmd:"" help:"Write all links, or some, to standard output, as CSV or JSON Lines."`
 	Backup      backupCommand       `cmd:"" help:"Save keys, links and analytics to a file, while the server runs."`
 	Restore     restoreCommand      `cmd:"" help:"Make a new data folder or database from a backup."`
 	Explain     explainCommand      `cmd:"" help:"Show where a visit to a link would go, and why."`

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/edgehop/edgehop/control"
+	"github.com/edgehop/edgehop/control/internal/api"
 	"github.com/edgehop/edgehop/control/internal/links/destination"
 	"github.com/edgehop/edgehop/control/internal/clicks/archive/objects"
 	"github.com/edgehop/edgehop/control/internal/outbound/weburl"
@@ -42,6 +43,7 @@ type serveCommand struct {
 	AllowSchemes   []string         `placeholder:"SCHEME" help:"Let links lead to these schemes beside http and https, such as myapp,mailto,tel."`
 	HotSetSize     int              `default:"1000000" placeholder:"N" help:"How many links each PoP holds (${default})."`
 	CreateRate     uint32           `placeholder:"N" help:"Links a second for each account that has no limit of its own. 0, the default, is no limit."`
+	CORSOrigins    []api.Origin     `name:"cors-origins" placeholder:"URL" help:"Sites whose pages may call the API with a key, such as https://app.example.com. None by default."`
 	DefaultTTL     program.Duration `name:"default-ttl" placeholder:"DURATION" help:"The life of a link made with no expiry, such as 30d. By default, forever."`
 	SweepAfter     program.Duration `placeholder:"DURATION" help:"Erase the destination of a link that has been dead this long. Its code stays 410. Off by default."`
 	ClickRetention program.Duration `default:"762d" placeholder:"DURATION" help:"How long the archive keeps raw clicks (${default}, which is 25 months), or 0 for ever. Counts are always kept."`
@@ -112,7 +114,7 @@ func (s *serveCommand) Run(ctx context.Context) (err error) {
 		ClickRetention: time.Duration(s.ClickRetention), NoArchive: s.NoArchive, Archive: s.Archive,
 		AuditRetention: time.Duration(s.AuditRetention), ScannerURL: s.ScannerURL, ScannerKey: s.ScannerKey,
 		DNSZone: string(s.DNSZone),
-		Metrics: health.NewRegistry(), Log: s.Logger(),
+		CORSOrigins: s.CORSOrigins, Metrics: health.NewRegistry(), Log: s.Logger(),
 	}
 	if config.Schemes, err = scheme.NewSet(s.AllowSchemes); err != nil {
 		return fmt.Errorf("--allow-schemes: %w", err)

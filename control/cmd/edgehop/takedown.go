@@ -28,12 +28,13 @@ func (l *linkTakedownCommand) Run(ctx context.Context) error {
 
 type linkRestoreCommand struct {
 	codeArgument
+	matchFlag
 	waitFlag
 	clientFlags
 }
 
 func (l *linkRestoreCommand) Run(ctx context.Context) error {
-	edited, err := l.finding(links.Spelling).Restore(ctx, l.code(), time.Duration(l.Wait))
+	edited, err := l.guarding(l.clientFlags).Restore(ctx, l.code(), time.Duration(l.Wait))
 	return l.show(edited, err, func() { printEdited(edited) })
 }
 

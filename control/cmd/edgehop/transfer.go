@@ -29,14 +29,18 @@ type importCommand struct {
 	Domain string   `env:"EDGEHOP_IMPORT_DOMAIN" placeholder:"HOST" help:"Put every link on this domain, in place of those in the file."`
 	Owner  string   `env:"EDGEHOP_IMPORT_OWNER" placeholder:"NAME" help:"Give every link to this account or team, in place of those in the file."`
 	Report string   `placeholder:"FILE" help:"Write the refused rows to this file, as CSV, and not to standard error."`
+	readingFlags
+	clientFlags
+}
 
+// readingFlags belong to the commands that send a file of links.
+type readingFlags struct {
 	ShortColumn       string  `group:"What the file leaves open" placeholder:"NAME|N|none" help:"The column of short links or aliases, by name or number. none gives every link a new code."`
 	DestinationColumn string  `group:"What the file leaves open" placeholder:"NAME|N" help:"The column of destinations."`
 	Dates             *string `group:"What the file leaves open" enum:"dmy,mdy" placeholder:"dmy|mdy" help:"Whether 03/04/2024 has the day or the month first, if the file does not show it."`
 	Encoding          string  `group:"What the file leaves open" placeholder:"NAME" help:"The encoding of text that is not Unicode, such as windows-1252 or shift_jis."`
 	Sheet             string  `group:"What the file leaves open" placeholder:"NAME" help:"Which of a workbook's sheets to read. By default, the one that has URLs."`
 	Site              string  `group:"What the file leaves open" placeholder:"URL" help:"What goes before destinations that are paths, such as /pricing."`
-	clientFlags
 }
 
 // Validate is called by kong.
@@ -47,15 +51,13 @@ func (m *importCommand) Validate() error {
 	return nil
 }
 
-func (m *importCommand) settings() api.ImportSettings {
+func (f readingFlags) settings(dryRun bool, domain string) api.ImportSettings {
 	s := api.ImportSettings{
-		DryRun: m.DryRun, Domain: m.Domain, Owner: m.Owner, Encoding: m.Encoding, Sheet: m.Sheet, Site: m.Site, ShortColumn: m.ShortColumn, DestinationColumn: m.DestinationColumn,
+		DryRun: dryRun, Domain: domain, Zone: zoneForAPI(),
+		Encoding: f.Encoding, Sheet: f.Sheet, Site: f.Site, ShortColumn: f.ShortColumn, DestinationColumn: f.DestinationColumn,
 	}
-	if m.Dates != nil {
-		s.Dates = *m.Dates
-	}
-	if zone := localZone(); !strings.HasSuffix(zone, "UTC") && zone != "Local" {
-		s.Zone = zone
+	if f.Dates != nil {
+		s.Dates = *f.Dates
 	}
 	return s
 }
@@ -89,7 +91,7 @@ func (m *importCommand) Run(ctx context.Context) error {
 		w.report = csv.NewWriter(file)
 		_ = w.report.Write([]string{"line", "link", "reason"}) // end reports any error
 	}
-	summary, err := m.client().Import(ctx, w.upload(m.File, input.Size()), m.settings(), w.watch)
+	summary, err := m.client().Import(ctx, w.upload(m.File, input.Size()), m.settings(m.DryRun, m.Domain), w.watch)
 	err = m.show(summary, errors.Join(err, w.end()), func() { printImport(summary) })
 	switch {
 	case err != nil || summary.Refused == 0:
@@ -148,8 +150,21 @@ func (w *importWatcher) watch(e api.ImportEvent) error {
 		return w.report.Write([]string{strconv.Itoa(r.Line), formats.Guard(r.Link), formats.Guard(r.Reason)})
 	}
 	clearLine()
-	_, err := fmt.Fprintln(os.Stderr, printable(fmt.Sprintf("line %d: %s", r.Line, strings.TrimPrefix(r.Link+": "+r.Reason, ": "))))
-	return err
+	printRefusal(*r)
+	return nil
+}
+
+func printRefusal(r transfer.Refusal) {
+	fmt.Fprintln(os.Stderr, printable(fmt.Sprintf("line %d: %s", r.Line, strings.TrimPrefix(r.Link+": "+r.Reason, ": "))))
+}
+
+func printNotes(notes []formats.FileNote) {
+	for _, n := range notes {
+		if n.Rows > 0 {
+			n.Text += fmt.Sprintf(" (%s, from line %d)", amount(n.Rows, "row"), n.Line)
+		}
+		fmt.Println(printable(n.Text) + ".")
+	}
 }
 
 func (w *importWatcher) end() error {
@@ -189,12 +204,7 @@ func printImport(s *transfer.Summary) {
 		rows = append(rows, row)
 	}
 	printTable(rows)
-	for _, n := range s.Notes {
-		if n.Rows > 0 {
-			n.Text += fmt.Sprintf(" (%s, from line %d)", amount(n.Rows, "row"), n.Line)
-		}
-		fmt.Println(printable(n.Text) + ".")
-	}
+	printNotes(s.Notes)
 	if !s.DryRun || len(s.Samples) == 0 {
 		return
 	}
@@ -214,7 +224,9 @@ func printImport(s *transfer.Summary) {
 }
 
 type exportCommand struct {
-	Format *formats.Format `enum:"csv,jsonl" placeholder:"csv|jsonl" help:"csv for a spreadsheet, or jsonl for all there is to a link. By default csv, or with --json, jsonl."`
+	Format  *formats.Format `enum:"csv,jsonl" placeholder:"csv|jsonl" help:"csv for a spreadsheet, or jsonl for all there is to a link. By default csv, or with --json, jsonl."`
+	Filters linkFilters     `embed:"" envprefix:"EDGEHOP_EXPORT_"`
+	Deleted *bool           `group:"Filters" env:"EDGEHOP_EXPORT_DELETED" negatable:"" help:"Include deleted links. By default, only an export with no filter does."`
 	clientFlags
 }
 
@@ -225,5 +237,9 @@ func (e *exportCommand) Run(ctx context.Context) error {
 	} else if e.JSON {
 		format = formats.JSONLines
 	}
-	return e.advise(e.client().Export(ctx, format, os.Stdout))
+	q := api.ExportQuery{LinkFilter: e.Filters.filter()}
+	if e.Deleted != nil {
+		q.IncludeDeleted = strconv.FormatBool(*e.Deleted)
+	}
+	return e.advise(e.client().ExportSome(ctx, q, format, os.Stdout))
 }

@@ -49,6 +49,8 @@ type Link struct {
 	DeletedAt      *time.Time `json:"deletedAt,omitempty"`
 	Visits         *int       `json:"visits,omitempty" doc:"How many of maxVisits are used."`
 	HasPassword    bool       `json:"hasPassword,omitempty"`
+	ETag           string     `json:"etag" doc:"As the ETag header."`
+	Set            string     `json:"set,omitempty" doc:"The set that made it, and may prune it."`
 	Reused         bool       `json:"reused,omitempty" doc:"In reply to reuse: the link already existed."`
 	TotalClicks    *uint64    `json:"totalClicks,omitempty" doc:"People's clicks, ever. In reply to GET only."`
 	BotClicks      *uint64    `json:"botClicks,omitempty"`
@@ -72,11 +74,6 @@ type Preview struct {
 type LinkPage struct {
 	URLs       []Link  `json:"urls" nullable:"false"`
 	NextCursor *string `json:"nextCursor" doc:"null on the last page."`
-}
-
-// TagList is the tags in use.
-type TagList struct {
-	Tags []string `json:"tags" nullable:"false"`
 }
 
 // NewLinks asks for many links.
@@ -138,7 +135,7 @@ func present(e *catalog.Entry) Link {
 		ShortCode: l.Code, ShortURL: e.ShortURL, Domain: e.Host, Owner: e.Owner, State: string(e.State),
 		Settings: l.Settings, Title: l.Title, Tags: append([]string{}, l.Tags...), ExpiresAt: optionalTime(l.ExpiresAt),
 		CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, DeletedAt: optionalTime(l.DeletedAt),
-		HasPassword: l.HasPassword(), ImportedClicks: l.ImportedClicks,
+		ETag: l.ETag(), Set: l.Set.Name, HasPassword: l.HasPassword(), ImportedClicks: l.ImportedClicks,
 	}
 	if t := l.Takedown; !t.At.IsZero() {
 		shown.Takedown = &Takedown{At: t.At, Grounds: Grounds{Reason: t.Reason, Legal: t.Legal}}

@@ -10,7 +10,6 @@ import (
 	"github.com/edgehop/edgehop/control/internal/links/link"
 	"github.com/edgehop/edgehop/control/internal/links/qr"
 	"github.com/edgehop/edgehop/control/internal/problem"
-	"github.com/edgehop/edgehop/control/internal/store"
 	"github.com/edgehop/edgehop/shared/poplink"
 )
 
@@ -33,7 +32,7 @@ type Matching struct {
 	Match links.Match `query:"match" enum:"exact,spelling,loose" default:"exact" doc:"With spelling, the code may be a short URL, or be misspelled as a PoP forgives. With loose, it may also lie beneath a link that forwards its path, or be on another domain."`
 }
 
-func (s *server) createLink(ctx context.Context, in *createInput[NewLink]) (*reply[*Link], error) {
+func (s *server) createLink(ctx context.Context, in *createInput[NewLink]) (*taggedReply[*Link], error) {
 	results, err := s.Links.Create(ctx, actorOf(ctx), []links.Request{in.Body.request()}, in.IdempotencyKey)
 	if err != nil {
 		return nil, err
@@ -41,7 +40,7 @@ func (s *server) createLink(ctx context.Context, in *createInput[NewLink]) (*rep
 	if results[0].Refusal != nil {
 		return nil, results[0].Refusal
 	}
-	return &reply[*Link]{s.created(results[0])}, nil
+	return &taggedReply[*Link]{results[0].Link.ETag(), s.created(results[0])}, nil
 }
 
 func (s *server) createLinks(ctx context.Context, in *createInput[NewLinks]) (*reply[BulkResults], error) {
@@ -91,22 +90,47 @@ func (n NewLink) request() links.Request {
 	return r
 }
 
-// LinkQuery selects from the links.
+// LinkFilter selects from the links, for a list or an export.
+type LinkFilter struct {
+	Text string `query:"q" doc:"Words that must all be in the code, destination, title, tags or external ID, in any letter case; or a short URL."`
+	Tagged
+	Domain      string   `query:"domain" doc:"By default, all domains."`
+	Owner       string   `query:"owner" doc:"Only this account's or team's links."`
+	ExternalID  string   `query:"externalId" doc:"Exactly this one."`
+	Set         string   `query:"set" doc:"Only the links that a set with this name has made."`
+	States      []string `query:"state,explode" enum:"active,scheduled,expired,used-up,blocked,deleted,taken-down" doc:"Repeat it for any of several."`
+	CreatedFrom string   `query:"createdFrom" example:"2030-01-01" doc:"A date or a time."`
+	CreatedTo   string   `query:"createdTo" example:"2030-01-31" doc:"A date, which is included, or a time, which is not."`
+	Zone        string   `query:"tz" example:"Europe/Lisbon" doc:"The IANA time zone of those dates. UTC by default."`
+}
+
+func (f LinkFilter) query() (catalog.Query, error) {
+	zone, err := zoneNamed(f.Zone)
+	return catalog.Query{
+		Text: f.Text, Tags: f.Tags, Domain: f.Domain, Owner: f.Owner, ExternalID: f.ExternalID, Set: f.Set,
+		States:      each(f.States, func(state string) link.State { return link.State(state) }),
+		CreatedFrom: f.CreatedFrom, CreatedTo: f.CreatedTo, Zone: zone,
+	}, err
+}
+
+// LinkQuery asks for a page of links.
 type LinkQuery struct {
 	Paging
-	Text           string `query:"q" doc:"Words that must all be in the code, destination, title or tags, in any letter case; or a short URL."`
-	Tagged
-	Domain         string `query:"domain" doc:"By default, all domains."`
+	LinkFilter
 	Order          string `query:"sort" default:"newest" enum:"newest,oldest,clicks" doc:"By when a link was added here, or the top 1,000 by clicks."`
 	IncludeDeleted bool   `query:"includeDeleted"`
-	Owner          string `query:"owner" doc:"Only this account's or team's links. A member sees their own and their teams'."`
 }
 
 func (s *server) listLinks(ctx context.Context, in *LinkQuery) (*reply[LinkPage], error) {
-	entries, next, err := s.Catalog.List(ctx, actorOf(ctx), catalog.Query{
-		Text: in.Text, Tags: in.Tags, Domain: in.Domain, Owner: in.Owner, IncludeDeleted: in.IncludeDeleted,
-		Order: catalog.Order(in.Order), Cursor: in.Cursor, Limit: in.Limit,
-	})
+	q, err := in.query()
+	if err != nil {
+		return nil, err
+	}
+	q.IncludeDeleted = in.IncludeDeleted
+	q.Order = catalog.Order(in.Order)
+	q.Cursor = in.Cursor
+	q.Limit = in.Limit
+	entries, next, err := s.Catalog.List(ctx, actorOf(ctx), q)
 	out := LinkPage{URLs: each(entries, presentWhole)}
 	if next != "" {
 		out.NextCursor = &next
@@ -114,32 +138,30 @@ func (s *server) listLinks(ctx context.Context, in *LinkQuery) (*reply[LinkPage]
 	return &reply[LinkPage]{out}, err
 }
 
-func (s *server) listTags(ctx context.Context, _ *struct{}) (*reply[TagList], error) {
-	tags, _, err := s.Catalog.Tags(ctx, actorOf(ctx), catalog.TagQuery{Limit: catalog.MaxTags})
-	return &reply[TagList]{TagList{each(tags, func(t store.Tag) string { return t.Name })}}, err
-}
-
-func (s *server) getLink(ctx context.Context, in *Code) (*reply[Link], error) {
+func (s *server) getLink(ctx context.Context, in *Code) (*taggedReply[Link], error) {
 	entry, err := s.Catalog.Get(ctx, actorOf(ctx), in.ref())
 	if err != nil {
 		return nil, err
 	}
-	return &reply[Link]{presentWhole(*entry)}, nil
+	return &taggedReply[Link]{entry.Link.ETag(), presentWhole(*entry)}, nil
 }
 
 type linkChangeInput[Body any] struct {
 	Code
+	Conditions
 	Wait
 	Body Body
 }
 
-func (s *server) editLink(ctx context.Context, in *linkChangeInput[LinkChanges]) (*reply[EditedLink], error) {
+func (in *linkChangeInput[Body]) ref() links.Ref { return in.guard(in.Code.ref()) }
+
+func (s *server) editLink(ctx context.Context, in *linkChangeInput[LinkChanges]) (*taggedReply[EditedLink], error) {
 	l, err := s.Links.Edit(ctx, actorOf(ctx), in.ref(), link.Patch(in.Body))
 	return s.changedLink(ctx, in.Wait, l, err)
 }
 
 // changedLink answers a change to a link, given how that went, with the link and its receipt.
-func (s *server) changedLink(ctx context.Context, w Wait, l *link.Link, err error) (*reply[EditedLink], error) {
+func (s *server) changedLink(ctx context.Context, w Wait, l *link.Link, err error) (*taggedReply[EditedLink], error) {
 	if err != nil {
 		return nil, err
 	}
@@ -148,13 +170,16 @@ func (s *server) changedLink(ctx context.Context, w Wait, l *link.Link, err erro
 	if err != nil {
 		return nil, err
 	}
-	return &reply[EditedLink]{EditedLink{present(&entries[0]), purged}}, nil
+	return &taggedReply[EditedLink]{l.ETag(), EditedLink{present(&entries[0]), purged}}, nil
 }
 
 type linkWaitInput struct {
 	Code
+	Conditions
 	Wait
 }
+
+func (in *linkWaitInput) ref() links.Ref { return in.guard(in.Code.ref()) }
 
 func (s *server) deleteLink(ctx context.Context, in *linkWaitInput) (*reply[Purged], error) {
 	l, err := s.Links.Delete(ctx, actorOf(ctx), in.ref())

@@ -33,8 +33,15 @@ func linkRoutes() map[string]store.Scope {
 		"POST /v1/bulk/urls":   access.LinksCreate,
 		"POST /v1/import":      access.LinksCreate,
 
-		"PATCH /v1/urls/{code}":  access.LinksWrite,
-		"DELETE /v1/urls/{code}": access.LinksWrite,
+		"PATCH /v1/urls/{code}":        access.LinksWrite,
+		"DELETE /v1/urls/{code}":       access.LinksWrite,
+		"PUT /v1/urls/{code}":          access.LinksWrite,
+		"POST /v1/urls/{code}/restore": access.LinksWrite,
+		"PATCH /v1/bulk/urls":          access.LinksWrite,
+		"POST /v1/bulk/delete":         access.LinksWrite,
+		"POST /v1/apply":               access.LinksWrite,
+		"PATCH /v1/tags/{tag}":         access.LinksWrite,
+		"DELETE /v1/tags/{tag}":        access.LinksWrite,
 
 		"GET /v1/analytics":             access.ClicksRead,
 		"GET /v1/urls/{code}/analytics": access.ClicksRead,

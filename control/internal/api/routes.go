@@ -59,10 +59,10 @@ func (s *server) mountLinks() {
 		op.SkipValidateBody = true // each item is judged by itself
 	})
 	route(s, "Links", endpoint{"listLinks", http.MethodGet, "/v1/urls", "List and search links", everyone}, s.listLinks, needs(access.LinksRead))
-	route(s, "Links", endpoint{"listTags", http.MethodGet, "/v1/tags", "List the tags in use, up to 1,000", everyone}, s.listTags, needs(access.LinksRead))
 	route(s, "Links", endpoint{"getLink", http.MethodGet, "/v1/urls/{code}", "Get a link, dead or alive", everyone}, s.getLink, needs(access.LinksRead), inLane(budget.Small))
 	route(s, "Links", endpoint{"editLink", http.MethodPatch, "/v1/urls/{code}", "Edit a link", writers}, s.editLink, needs(access.LinksWrite))
 	route(s, "Links", endpoint{"deleteLink", http.MethodDelete, "/v1/urls/{code}", "Delete a link", writers}, s.deleteLink, needs(access.LinksWrite))
+	s.mountLinkChanges()
 	route(s, "Links", endpoint{"getQRCode", http.MethodGet, "/v1/urls/{code}/qr", "Draw a link's short URL as a QR code", everyone},
 		s.getQRCode, needs(access.LinksRead), answers(binaryContent(qr.PNG.MediaType(), qr.SVG.MediaType())))
 
@@ -87,7 +87,7 @@ func (s *server) mountLinks() {
 			"application/json": {Schema: schemas.Schema(reflect.TypeFor[transfer.Summary](), true, "")},
 			JSONLines:          {Schema: schemas.Schema(reflect.TypeFor[ImportEvent](), true, "")},
 		}))
-	route(s, "Import and export", endpoint{"exportLinks", http.MethodGet, "/v1/export", "Stream every link, oldest first", everyone},
+	route(s, "Import and export", endpoint{"exportLinks", http.MethodGet, "/v1/export", "Stream every link, or those that the list's filters select", everyone},
 		s.exportLinks, needs(access.LinksRead), inLane(budget.Files), answers(map[string]*huma.MediaType{"text/csv": {Schema: text}, JSONLines: {Schema: text}}))
 	route(s, "Import and export", endpoint{"backUp", http.MethodPost, "/v1/backup", "Stream a backup of the whole installation, its keys included", admins},
 		s.backUp, inLane(budget.Files), answers(binaryContent(BackupType)))
@@ -97,6 +97,24 @@ func (s *server) mountLinks() {
 	route(s, "Webhooks", endpoint{"testWebhook", http.MethodPost, "/v1/webhooks/{webhook}/test", "Post a test event now", admins}, s.testWebhook)
 	route(s, "Webhooks", endpoint{"enableWebhook", http.MethodPost, "/v1/webhooks/{webhook}/enable", "Resume a disabled webhook", admins}, s.enableWebhook, status(http.StatusNoContent))
 	route(s, "Webhooks", endpoint{"removeWebhook", http.MethodDelete, "/v1/webhooks/{webhook}", "Remove a webhook", admins}, s.removeWebhook, status(http.StatusNoContent))
+}
+
+// mountLinkChanges adds what programs keep their links up to date with.
+func (s *server) mountLinkChanges() {
+	writes := needs(access.LinksWrite)
+	route(s, "Links", endpoint{"putLink", http.MethodPut, "/v1/urls/{code}", "Make a link with this alias, or replace its settings", writers}, s.putLink, writes)
+	s.alsoCreated("/v1/urls/{code}")
+	route(s, "Links", endpoint{"restoreLink", http.MethodPost, "/v1/urls/{code}/restore", "Undo a delete or, as an admin, a takedown", writers}, s.restoreLink, writes)
+	selection := func(op *huma.Operation) { op.MaxBodyBytes = maxSelectionBody }
+	route(s, "Links", endpoint{"editLinks", http.MethodPatch, "/v1/bulk/urls", "Make one edit to up to 1,000 links", writers}, s.editLinks, writes, selection)
+	route(s, "Links", endpoint{"deleteLinks", http.MethodPost, "/v1/bulk/delete", "Delete up to 1,000 links", writers}, s.deleteLinks, writes, selection)
+	applied := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Applied](), true, "")
+	route(s, "Import and export", endpoint{"applyLinks", http.MethodPost, "/v1/apply", "Make the links match a file, in any format that an import reads", writers},
+		s.applyLinks, writes, fileBody(transfer.MaxBytes+1), answers(map[string]*huma.MediaType{"application/json": {Schema: applied}}))
+
+	route(s, "Tags", endpoint{"listTags", http.MethodGet, "/v1/tags", "List the tags in use, with their counts", everyone}, s.listTags, needs(access.LinksRead))
+	route(s, "Tags", endpoint{"renameTag", http.MethodPatch, "/v1/tags/{tag}", "Rename a tag, or merge it into another", writers}, s.renameTag, writes)
+	route(s, "Tags", endpoint{"removeTag", http.MethodDelete, "/v1/tags/{tag}", "Take a tag off every link", writers}, s.removeTag, writes)
 }
 
 func (s *server) mountFleet() {
@@ -122,7 +140,6 @@ func (s *server) mountFleet() {
 
 func (s *server) mountSafety() {
 	route(s, "Takedowns", endpoint{"takeDownLink", http.MethodPost, "/v1/urls/{code}/takedown", "Take a link down", admins}, s.takeDownLink)
-	route(s, "Takedowns", endpoint{"restoreLink", http.MethodPost, "/v1/urls/{code}/restore", "Undo a link's delete or takedown", admins}, s.restoreLink)
 	route(s, "Takedowns", endpoint{"takeDownAccount", http.MethodPost, "/v1/accounts/{name}/takedown", "Suspend an account, and take down all its links", admins}, s.takeDownAccount)
 	route(s, "Takedowns", endpoint{"listReports", http.MethodGet, "/v1/reports", "List the links that visitors have reported, the most reported first", admins}, s.listReports)
 	route(s, "Takedowns", endpoint{"dismissReports", http.MethodDelete, "/v1/reports/{code}", "Dismiss the reports on a link", admins}, s.dismissReports, status(http.StatusNoContent))

@@ -50,7 +50,7 @@ type ReportPage struct {
 	NextCursor *string  `json:"nextCursor" doc:"null on the last page."`
 }
 
-func (s *server) takeDownLink(ctx context.Context, in *linkChangeInput[Grounds]) (*reply[EditedLink], error) {
+func (s *server) takeDownLink(ctx context.Context, in *linkChangeInput[Grounds]) (*taggedReply[EditedLink], error) {
 	t, err := s.Links.NewTakedown(actorOf(ctx), in.Body.Reason, in.Body.Legal)
 	if err != nil {
 		return nil, err
@@ -59,7 +59,7 @@ func (s *server) takeDownLink(ctx context.Context, in *linkChangeInput[Grounds])
 	return s.changedLink(ctx, in.Wait, l, err)
 }
 
-func (s *server) restoreLink(ctx context.Context, in *linkWaitInput) (*reply[EditedLink], error) {
+func (s *server) restoreLink(ctx context.Context, in *linkWaitInput) (*taggedReply[EditedLink], error) {
 	l, err := s.Links.Restore(ctx, actorOf(ctx), in.ref())
 	return s.changedLink(ctx, in.Wait, l, err)
 }

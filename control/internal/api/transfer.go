@@ -8,6 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/edgehop/edgehop/control/internal/links/catalog"
 	"github.com/edgehop/edgehop/control/internal/links/transfer"
 	"github.com/edgehop/edgehop/control/internal/links/transfer/formats"
 	"github.com/edgehop/edgehop/control/internal/problem"
@@ -31,10 +32,18 @@ type ImportSettings struct {
 	DestinationColumn string `query:"destinationColumn" doc:"The column of destinations, in the same way."`
 }
 
-func (s ImportSettings) options() (transfer.Options, error) {
-	zone, err := time.LoadLocation(s.Zone)
+func zoneNamed(name string) (*time.Location, error) {
+	zone, err := time.LoadLocation(name)
 	if err != nil || zone == time.Local {
-		return transfer.Options{}, problem.New(problem.InvalidRequest, "tz: %.60q is not an IANA time zone, such as Europe/Lisbon", s.Zone)
+		return nil, problem.New(problem.InvalidRequest, "tz: %.60q is not an IANA time zone, such as Europe/Lisbon", name)
+	}
+	return zone, nil
+}
+
+func (s ImportSettings) options() (transfer.Options, error) {
+	zone, err := zoneNamed(s.Zone)
+	if err != nil {
+		return transfer.Options{}, err
 	}
 	return transfer.Options{DryRun: s.DryRun, Sheet: s.Sheet, Owner: s.Owner, Options: formats.Options{
 		Domain: s.Domain, Dates: formats.Order(s.Dates), Zone: zone, Encoding: s.Encoding, Site: s.Site, ShortColumn: s.ShortColumn, DestinationColumn: s.DestinationColumn,
@@ -96,16 +105,30 @@ func inQuery(p *Problem) *Problem {
 	return p
 }
 
+// ExportQuery selects the links of an export.
+type ExportQuery struct {
+	LinkFilter
+	Order          string `query:"sort" default:"oldest" enum:"newest,oldest,clicks" doc:"By when a link was added here, or the top 1,000 by clicks."`
+	IncludeDeleted string `query:"includeDeleted" enum:"true,false" doc:"By default an export with a filter leaves them out, as the list does, and one with none has every link."`
+}
+
 type exportInput struct {
+	ExportQuery
 	Format string `query:"format" enum:"csv,jsonl" default:"csv"`
 }
 
 func (s *server) exportLinks(ctx context.Context, in *exportInput) (*huma.StreamResponse, error) {
+	q, err := in.query()
+	if err != nil {
+		return nil, err
+	}
+	q.Order = catalog.Order(in.Order)
+	q.IncludeDeleted = in.IncludeDeleted == "true" || in.IncludeDeleted == "" && !q.Narrows()
 	return &huma.StreamResponse{Body: func(h huma.Context) {
 		format := formats.Format(in.Format)
 		out := newStream(h, format.ContentType())
 		out.fileName = "edgehop-links." + in.Format
-		s.endFile(ctx, out, "an export", s.Transfer.Export(ctx, actorOf(ctx), format, out))
+		s.endFile(ctx, out, "an export", s.Transfer.Export(ctx, actorOf(ctx), q, format, out))
 	}}, nil
 }
 

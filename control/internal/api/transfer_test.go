@@ -20,7 +20,7 @@ import (
 
 func (s *server) openTransfer(config *api.Config) {
 	var err error
-	config.Transfer, err = transfer.Open(transfer.Config{Store: s.db, Links: s.links, Domains: config.Domains, Now: s.now, Accounts: config.Accounts, Stats: config.Stats, Dir: filepath.Join(s.dir, "uploads")})
+	config.Transfer, err = transfer.Open(transfer.Config{Catalog: config.Catalog, Links: s.links, Domains: config.Domains, Now: s.now, Accounts: config.Accounts, Stats: config.Stats, Dir: filepath.Join(s.dir, "uploads")})
 	testkit.OK(s.t, err)
 	config.Backup = backup.New(backup.Config{Store: s.db, Clicks: s.clicks.Store, Now: s.now})
 }

@@ -13,6 +13,7 @@ import (
 // audited is a link in the audit log. What is at its default is left out.
 type audited struct {
 	link.Settings
+	Set    string     `json:"set,omitzero"`
 	State  link.State `json:"state"`
 	Reason string     `json:"takedownReason,omitzero"`
 	Legal  bool       `json:"legal,omitzero"`
@@ -26,7 +27,7 @@ func auditedOf(l *link.Link, now time.Time) *audited {
 	if l == nil {
 		return nil
 	}
-	a := &audited{Settings: l.Settings, State: l.State(now), Reason: l.Takedown.Reason, Legal: l.Takedown.Legal}
+	a := &audited{Settings: l.Settings, Set: l.Set.Name, State: l.State(now), Reason: l.Takedown.Reason, Legal: l.Takedown.Legal}
 	if l.RedirectStatus == link.DefaultRedirectStatus {
 		a.RedirectStatus = 0
 	}

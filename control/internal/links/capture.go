@@ -59,7 +59,8 @@ func (s *Service) captureOnForwarding(ctx context.Context, actor access.Actor, r
 	if err != nil || l.OwnsPath() || l.Kind != link.Alias {
 		return nil, err
 	}
-	return s.captureBeneath(ctx, l)
+	refusal, err := s.captureBeneath(ctx, l)
+	return refusal.In("forwardPath"), err
 }
 
 func errCaptures(l, other *link.Link) *problem.Error {

@@ -2,7 +2,6 @@ package links
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -24,34 +23,23 @@ func (s *Service) Edit(ctx context.Context, actor access.Actor, ref Ref, patch l
 
 // EditFrom is Edit, but returns ErrChanged if seen is not nil and is no longer the link's settings.
 func (s *Service) EditFrom(ctx context.Context, actor access.Actor, ref Ref, seen *link.Settings, patch link.Patch) (*link.Link, error) {
-	now := s.now()
-	checked, err := patch.Check(now, s.judge().checkDestination)
+	apply, err := s.editOf(actor, patch)
 	refusal, err := splitRefusal(err)
+	if err == nil && refusal == nil {
+		refusal, err = s.captureOnForwarding(ctx, actor, ref, patch)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if refusal == nil {
-		refusal, err = s.captureOnForwarding(ctx, actor, ref, patch)
-		if err != nil {
-			return nil, err
-		}
-		refusal = refusal.In("forwardPath")
-	}
-	owner, unfit := s.Recipient(actor, patch.Owner)
-	refusal = cmp.Or(refusal, unfit)
 	l, err := s.change(ctx, actor, "link.edit", ref, func(l *link.Link) *problem.Error {
-		// An admin may put a held link right before restoring it.
-		mending := l.Takedown.IsHold() && actor.IsAdmin()
 		switch {
 		case refusal != nil:
 			return refusal
-		case !l.DeletedAt.IsZero() || l.Destination == "" || l.State(now) == link.TakenDown && !mending:
-			return problem.New(problem.LinkDead, "the link %q is %s, and cannot be edited", l.Code, l.State(now))
 		case seen != nil && !link.SameSettings(l.Settings, *seen):
 			return ErrChanged
+		default:
+			return apply(l)
 		}
-		l.Owner = cmp.Or(owner, l.Owner)
-		return checked.Apply(&l.Settings)
 	})
 	if err == nil && patch.ChangesDestinations() {
 		s.config.Inspect(l.ID)
@@ -59,14 +47,26 @@ func (s *Service) EditFrom(ctx context.Context, actor access.Actor, ref Ref, see
 	return l, err
 }
 
+// editOf checks a patch, and returns the edit that applies it.
+func (s *Service) editOf(actor access.Actor, patch link.Patch) (edit, error) {
+	now := s.now()
+	checked, err := patch.Check(now, s.judge().checkDestination)
+	if err != nil {
+		return nil, err
+	}
+	return func(l *link.Link) *problem.Error {
+		// An admin may put a held link right before restoring it.
+		mending := l.Takedown.IsHold() && actor.IsAdmin()
+		if !l.DeletedAt.IsZero() || l.Destination == "" || l.State(now) == link.TakenDown && !mending {
+			return problem.New(problem.LinkDead, "the link %q is %s, and cannot be edited", l.Code, l.State(now))
+		}
+		return checked.Apply(&l.Settings)
+	}, nil
+}
+
 // Delete ends a link. Deleting it again changes nothing, and gives the same Version to confirm.
 func (s *Service) Delete(ctx context.Context, actor access.Actor, ref Ref) (*link.Link, error) {
-	return s.change(ctx, actor, "link.delete", ref, func(l *link.Link) *problem.Error {
-		if l.DeletedAt.IsZero() {
-			l.DeletedAt = s.now()
-		}
-		return nil
-	})
+	return s.change(ctx, actor, "link.delete", ref, s.deletion(actor))
 }
 
 // edit changes a link in place, or refuses to.
@@ -79,16 +79,10 @@ func (s *Service) change(ctx context.Context, actor access.Actor, action string,
 	if err != nil {
 		return nil, err
 	}
-	if !actor.Changes(known.Owner) {
-		return nil, problem.New(problem.Forbidden, "this account may read links, but not change them")
-	}
 	var l *link.Link
 	var refusal *problem.Error
 	err = s.config.Store.Write(ctx, func(tx store.Tx) (err error) {
-		if l, err = tx.Link(known.ID); err != nil {
-			return err
-		}
-		refusal, err = s.update(tx, actor, action, l, apply)
+		l, refusal, err = s.changeIn(tx, actor, action, known.ID, ref.If, apply)
 		return err
 	})
 	if err != nil {
@@ -99,6 +93,26 @@ func (s *Service) change(ctx context.Context, actor access.Actor, action string,
 	}
 	s.config.Changed()
 	return l, nil
+}
+
+// changeIn asks who owns the link, and whether it is as the actor saw it, where neither can change before the write.
+func (s *Service) changeIn(tx store.Tx, actor access.Actor, action string, id uint64, condition Precondition, apply edit) (*link.Link, *problem.Error, error) {
+	l, err := tx.Link(id)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !actor.Changes(l.Owner) {
+		return nil, errReadsOnly(), nil
+	}
+	if refusal := condition.check(l); refusal != nil {
+		return nil, refusal, nil
+	}
+	refusal, err := s.update(tx, actor, action, l, apply)
+	return l, refusal, err
+}
+
+func errReadsOnly() *problem.Error {
+	return problem.New(problem.Forbidden, "this account may read links, but not change them")
 }
 
 // update stores an edit and its audit entry, unless it changes nothing.

@@ -39,6 +39,8 @@ type Request struct {
 	Random bool   `json:"random,omitzero"`
 	// Reuse prefers the owner's existing link, if one does all that is asked here.
 	Reuse bool `json:"reuse,omitzero"`
+	// If is judged on the link that has the alias, if there is one.
+	If Precondition `json:"-"`
 	// Malformed, if not nil, is why the caller could not read this request. It
 	// keeps its place among the results.
 	Malformed *problem.Error `json:"-"`
@@ -51,6 +53,8 @@ type Result struct {
 	// Reused says that the link was there already, and was left as it is.
 	Reused  bool           `cbor:"2,keyasint,omitempty"`
 	Refusal *problem.Error `cbor:"3,keyasint,omitempty"`
+	// Remade says that the alias was its owner's deleted one.
+	Remade bool `cbor:"4,keyasint,omitempty"`
 }
 
 // draft is a checked request, with the link that it would make.
@@ -201,10 +205,10 @@ func (s *Service) commit(ctx context.Context, actor access.Actor, drafts []draft
 		}
 		results = make([]Result, len(drafts))
 		for i := range drafts {
-			if results[i], err = s.place(tx, &drafts[i], now); err != nil {
+			if results[i], err = s.place(tx, actor, &drafts[i], now); err != nil {
 				return err
 			}
-			if results[i].Link != nil && !results[i].Reused {
+			if results[i].Link != nil && !results[i].Reused && !results[i].Remade {
 				created = append(created, results[i].Link)
 			}
 		}
@@ -220,6 +224,7 @@ func (s *Service) commit(ctx context.Context, actor access.Actor, drafts []draft
 		return nil, refusal
 	}
 	s.announce(created)
+	s.announceRemade(ctx, results)
 	return results, nil
 }
 
@@ -266,23 +271,21 @@ func (s *Service) checkDomain(name string) *problem.Error {
 
 // place stores one draft. Transactions run one after another, so what it finds
 // free is still free when it inserts.
-func (s *Service) place(tx store.Tx, d *draft, now time.Time) (Result, error) {
+func (s *Service) place(tx store.Tx, actor access.Actor, d *draft, now time.Time) (Result, error) {
 	if refusal := cmp.Or(d.refusal, s.checkDomain(d.link.Domain)); refusal != nil {
 		return Result{Refusal: refusal}, nil //nolint:nilerr // a refusal is a result
 	}
 	if d.link.Kind == link.Alias {
 		// "pricing" is also the shape of a generated code, so both are looked for.
 		holder, err := s.find(tx, d.link.Key())
-		switch {
-		case errors.Is(err, store.ErrNotFound):
-		case err != nil:
+		if err == nil {
+			return s.placeOver(tx, actor, d, holder, now)
+		}
+		if !errors.Is(err, store.ErrNotFound) {
 			return Result{}, err
-		case d.request.Reuse && d.satisfiedBy(holder, now):
-			return Result{Link: holder, Reused: true}, nil
-		case holder.State(now) == link.Live:
-			return Result{Refusal: problem.New(problem.AliasTaken, "the alias %q is taken", holder.Code).In("customAlias")}, nil
-		default:
-			return Result{Refusal: problem.New(problem.AliasTaken, "the alias %q is taken by a link that is now %s, and codes are never reused", holder.Code, holder.State(now)).In("customAlias")}, nil
+		}
+		if refusal := d.request.If.check(nil); refusal != nil {
+			return Result{Refusal: refusal}, nil //nolint:nilerr // a refusal is a result
 		}
 	} else if d.request.Reuse {
 		candidates, err := tx.LinksTo(d.link.Owner, d.link.Destination, reuseCandidates)
@@ -305,6 +308,22 @@ func (s *Service) place(tx store.Tx, d *draft, now time.Time) (Result, error) {
 		err = errCollision
 	}
 	return Result{Link: &d.link}, err
+}
+
+// placeOver answers a draft whose alias a link has already.
+func (s *Service) placeOver(tx store.Tx, actor access.Actor, d *draft, holder *link.Link, now time.Time) (Result, error) {
+	switch refusal := d.request.If.check(holder); {
+	case refusal != nil:
+		return Result{Refusal: refusal}, nil //nolint:nilerr // a refusal is a result
+	case d.request.Reuse && d.satisfiedBy(holder, now):
+		return Result{Link: holder, Reused: true}, nil
+	case d.remakes(actor, holder):
+		return s.remake(tx, actor, d, holder)
+	case holder.State(now) == link.Live:
+		return Result{Refusal: problem.New(problem.AliasTaken, "the alias %q is taken", holder.Code).In("customAlias")}, nil
+	default:
+		return Result{Refusal: problem.New(problem.AliasTaken, "the alias %q is taken by a link that is now %s, and codes are never reused", holder.Code, holder.State(now)).In("customAlias")}, nil
+	}
 }
 
 // satisfiedBy reports whether an existing link would behave as the draft's would.

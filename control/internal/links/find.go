@@ -68,6 +68,8 @@ func (s *Service) findOn(in finder, domain, code string) (*link.Link, error) {
 type Ref struct {
 	Domain, Code string
 	Match        Match
+	// If guards a change to the link.
+	If Precondition
 }
 
 // RefOf names a link.

@@ -25,6 +25,8 @@ type Import struct {
 	actor access.Actor
 	// rehearsal is nil unless this is a dry run.
 	rehearsal *rehearsal
+	// applying is nil unless this makes the links that an Apply has found missing.
+	applying *Apply
 
 	homes map[string]*home // by the domain as the file spells it
 	// wanted has the origin of each domain that a row names, and that is not registered.
@@ -77,10 +79,14 @@ func (im *Import) Add(ctx context.Context, rows []link.Link) ([]Result, error) {
 			return nil, err
 		}
 	}
+	return im.store(ctx, drafts)
+}
+
+func (im *Import) store(ctx context.Context, drafts []draft) ([]Result, error) {
 	if im.rehearsal != nil {
 		return im.commit(ctx, drafts)
 	}
-	if err := im.s.quota.wait(ctx, im.actor, len(rows), im.s.now); err != nil {
+	if err := im.s.quota.wait(ctx, im.actor, len(drafts), im.s.now); err != nil {
 		return nil, err
 	}
 	for {
@@ -138,6 +144,11 @@ func (im *Import) commit(ctx context.Context, drafts []draft) ([]Result, error) 
 		created = created[:0]
 		if im.s.config.Profile(im.actor.ID).Suspended {
 			return problem.New(problem.Forbidden, "this account has been suspended")
+		}
+		if im.applying != nil {
+			if err := im.applying.turn.check(tx); err != nil {
+				return err
+			}
 		}
 		if err := im.s.expect(tx, drafts); err != nil {
 			return err
@@ -240,6 +251,9 @@ func (im *Import) holder(tx store.Tx, d *draft) (*link.Link, error) {
 		return im.s.find(lacking{tx, key}, key)
 	} else if d.link.Kind != link.Generated {
 		return im.s.find(tx, key)
+	}
+	if im.applying != nil {
+		return nil, store.ErrNotFound // it has looked, by rules of its own
 	}
 	if holdsExternalID(&d.link) {
 		holder, err := withExternalID(tx, d.link.Owner, d.link.ExternalID)

@@ -39,13 +39,16 @@ func (im *Import) checkHistory(in *link.Link, now time.Time) error {
 		return problem.New(problem.InvalidRequest, "the link's owner is not an account here")
 	case in.ImportedClicks > maxImportedClicks || in.Visits < 0 || in.Visits > link.MaxVisits:
 		return problem.New(problem.InvalidRequest, "the count of clicks or visits is out of range")
-	case in.Code == "" && hasEnded(in, now):
+	case in.Code == "" && hasEnded(in, now) && im.applying == nil:
 		return problem.New(problem.InvalidRequest, "the link has ended and has no code, so there is nothing to keep")
 	}
 	if in.PasswordHash != "" {
 		if cost, err := bcrypt.Cost([]byte(in.PasswordHash)); err != nil || cost > maxImportedCost || len(in.PasswordHash) > link.MaxPassword {
 			return problem.New(problem.InvalidRequest, "the password's hash is not bcrypt with a cost of up to %d", maxImportedCost)
 		}
+	}
+	if refusal := checkSetName(in.Set.Name); refusal != nil {
+		return refusal
 	}
 	if refusal := problem.CheckLine("a reason", in.Takedown.Reason, maxReason); refusal != nil {
 		return refusal
@@ -70,6 +73,10 @@ func (im *Import) fill(d *draft, in link.Link, now time.Time) error {
 		ImportedClicks: in.ImportedClicks, Visits: in.Visits, Settings: link.Defaults(),
 	}
 	d.link.PasswordHash = in.PasswordHash
+	d.link.OwnerMayRestore = !in.DeletedAt.IsZero() && !overrules(im.actor, d.link.Owner)
+	if in.Set.Name != "" {
+		d.link.Set = link.Set{Owner: d.link.Owner, Name: in.Set.Name}
+	}
 	if in.Code != "" {
 		var refusal *problem.Error
 		if d.link.Code, refusal = alias.Check(in.Code); refusal != nil {

@@ -1,6 +1,7 @@
 package links
 
 import (
+	"context"
 	"hash/maphash"
 	"time"
 
@@ -42,6 +43,8 @@ type Config struct {
 	Inspect func(link uint64)
 	// Changed is called after an edit, a delete or a takedown, so that the feed sends it at once. It must not wait.
 	Changed func()
+	// AwaitPoPs waits a moment for every PoP to have a change.
+	AwaitPoPs func(ctx context.Context, version uint64)
 	// Reserved, if not nil, refuses an alias that was lost in a restore.
 	Reserved func(key string) *problem.Error
 	// DefaultTTL, if not 0, is the life of a link made with no expiry.
@@ -59,6 +62,7 @@ type Service struct {
 	quota      *quota
 	guesses    *guesses
 	aliasLocks *aliasLocks
+	busySets   *busySets
 
 	created, reads prometheus.Counter
 }
@@ -70,6 +74,7 @@ func New(c Config) *Service {
 		config: c, names: &nameFilter{off: c.Shared}, guesses: newGuesses(),
 		quota:      &quota{usual: c.CreateRate, accounts: map[store.Account]*rate.Limiter{}},
 		aliasLocks: &aliasLocks{seed: maphash.MakeSeed()},
+		busySets:   &busySets{busy: map[link.Set]chan struct{}{}},
 		created:    with.NewCounter(prometheus.CounterOpts{Name: "edgehop_links_created_total", Help: "Links created."}),
 		reads:      with.NewCounter(prometheus.CounterOpts{Name: "edgehop_store_reads_total", Help: "Database reads made to find a link by its code."}),
 	}

@@ -67,7 +67,7 @@ func (s *service) restart(createRate int) {
 	allocator.Release()
 	hosts := domainstest.Open(s.t, s.db, "https://go.example")
 	s.Config = links.Config{
-		Store: s.db, Documents: s.db, Changed: func() {}, Codec: codes.NewCodec([codes.KeySize]byte{}), Allocator: allocator, Destinations: hosts.Destinations, Domains: hosts.Service,
+		Store: s.db, Documents: s.db, Changed: func() {}, AwaitPoPs: func(context.Context, uint64) {}, Codec: codes.NewCodec([codes.KeySize]byte{}), Allocator: allocator, Destinations: hosts.Destinations, Domains: hosts.Service,
 		CreateRate: createRate, Now: func() time.Time { return now.Add(s.elapsed) },
 		Blocking: func(string) (*blocklist.Entry, error) { return nil, nil },
 		Profile:  func(id store.Account) store.Profile { return member(id).Profile }, Inspect: func(uint64) {},

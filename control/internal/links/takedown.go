@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/edgehop/edgehop/control/internal/accounts/access"
 	"github.com/edgehop/edgehop/control/internal/links/link"
@@ -74,8 +73,8 @@ func (s *Service) Condemn(ctx context.Context, actor access.Actor, seen *link.Li
 	return err
 }
 
-// TakeDownAll takes down an account's links, and counts those that were not down
-// already. version is the change that PoPs must confirm for all of them. Suspend
+// TakeDownAll takes down an account's links, and counts those that were not down or
+// deleted already. version is the change that PoPs must confirm for all of them. Suspend
 // the account first, or it can make more.
 func (s *Service) TakeDownAll(ctx context.Context, actor access.Actor, owner store.Account, t link.Takedown) (count int, version uint64, err error) {
 	for before := uint64(math.MaxUint64); ; {
@@ -85,8 +84,11 @@ func (s *Service) TakeDownAll(ctx context.Context, actor access.Actor, owner sto
 			page, err = tx.Newest(store.Page{Before: before, Limit: takedownPage, IncludeDeleted: true, Owners: store.Owners{owner}})
 			changed = 0
 			for i := 0; i < len(page) && err == nil; i++ {
-				if page[i].Takedown.At.IsZero() && page[i].DeletedAt.IsZero() {
+				if !isClosed(&page[i]) {
 					changed++
+				}
+				// One that its owner has deleted could otherwise be brought back.
+				if !isClosed(&page[i]) || page[i].OwnerMayRestore && page[i].Takedown.At.IsZero() {
 					_, err = s.update(tx, actor, takedownAction, &page[i], func(l *link.Link) *problem.Error { l.Takedown = t; return nil })
 				}
 			}
@@ -105,28 +107,4 @@ func (s *Service) TakeDownAll(ctx context.Context, actor access.Actor, owner sto
 			return count, version, nil
 		}
 	}
-}
-
-// Restore undoes a delete and a takedown. The link's expiry stays as it was.
-func (s *Service) Restore(ctx context.Context, actor access.Actor, ref Ref) (*link.Link, error) {
-	return s.RestoreSeen(ctx, actor, ref, func(*link.Link) bool { return true })
-}
-
-// RestoreSeen is Restore, unless the link is closed and is not as the actor saw it.
-func (s *Service) RestoreSeen(ctx context.Context, actor access.Actor, ref Ref, saw func(*link.Link) bool) (*link.Link, error) {
-	if !actor.IsAdmin() {
-		return nil, problem.New(problem.Forbidden, "only an admin may restore a link")
-	}
-	return s.change(ctx, actor, "link.restore", ref, func(l *link.Link) *problem.Error {
-		closed := !l.DeletedAt.IsZero() || !l.Takedown.At.IsZero()
-		if closed && !saw(l) {
-			return problem.New(problem.Outdated, "the link has been changed since you opened the page, and stays closed: look at it again before you restore it")
-		}
-		if l.Destination == "" {
-			return problem.New(problem.LinkDead, "the link %q has been swept, and its destination is gone", l.Code)
-		}
-		l.DeletedAt = time.Time{}
-		l.Takedown = link.Takedown{}
-		return nil
-	})
 }

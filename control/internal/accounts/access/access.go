@@ -54,9 +54,10 @@ func (a Actor) Owners() store.Owners {
 }
 
 // Sees reports whether a may read what an account or a team owns.
-func (a Actor) Sees(owner store.Account) bool { return a.SeesAll() || a.isOrIsIn(owner) }
+func (a Actor) Sees(owner store.Account) bool { return a.SeesAll() || a.IsOrIsIn(owner) }
 
-func (a Actor) isOrIsIn(owner store.Account) bool {
+// IsOrIsIn reports whether an owner is a's own account, or one of its teams.
+func (a Actor) IsOrIsIn(owner store.Account) bool {
 	return a.ID == owner || slices.Contains(a.Teams, owner)
 }
 
@@ -65,7 +66,7 @@ func (a Actor) Writes() bool { return a.ChangesAll() || a.Role == store.RoleMemb
 
 // ActsFor reports whether a's role may make, change and receive links as an account or a team.
 func (a Actor) ActsFor(owner store.Account) bool {
-	return a.ChangesAll() || a.Writes() && a.isOrIsIn(owner)
+	return a.ChangesAll() || a.Writes() && a.IsOrIsIn(owner)
 }
 
 // Changes reports whether a may change the links of an account or a team.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -29,12 +30,20 @@ type Client struct {
 	HTTP *http.Client
 	// Match, if not empty, lets the code in a key be whatever a person has pasted.
 	Match links.Match
+	// Conditions, if there are any, guard each call.
+	Conditions api.Conditions
 	// Err, if not nil, is why the client could not be set up. Every call returns it.
 	Err error
 }
 
 func pageQuery(p api.Paging) url.Values {
 	return url.Values{"cursor": {p.Cursor}, "limit": {strconv.Itoa(p.Limit)}}
+}
+
+// queryOf leaves out the parameters that are empty.
+func queryOf(query url.Values) string {
+	maps.DeleteFunc(query, func(_ string, values []string) bool { return len(values) == 0 || values[0] == "" })
+	return "?" + query.Encode()
 }
 
 func waitQuery(wait time.Duration) string { return "?wait=" + url.QueryEscape(wait.String()) }
@@ -114,6 +123,11 @@ func (c *Client) newRequest(ctx context.Context, method, path string, body io.Re
 		return nil, err
 	}
 	request.Header.Set("Authorization", "Bearer "+c.Key)
+	for name, value := range map[string]string{"If-Match": c.Conditions.IfMatch, "If-None-Match": c.Conditions.IfNoneMatch} {
+		if value != "" {
+			request.Header.Set(name, value)
+		}
+	}
 	return request, nil
 }
 

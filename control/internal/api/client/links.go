@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -32,18 +33,18 @@ func (c *Client) Link(ctx context.Context, key string) (*api.Link, error) {
 
 // Links gets a page of links.
 func (c *Client) Links(ctx context.Context, q api.LinkQuery) (*api.LinkPage, error) {
-	query := pageQuery(q.Paging)
-	query["tag"] = q.Tags
+	query := filterQuery(q.LinkFilter)
+	maps.Copy(query, pageQuery(q.Paging))
 	query.Set("includeDeleted", strconv.FormatBool(q.IncludeDeleted))
-	for name, value := range map[string]string{"owner": q.Owner, "q": q.Text, "domain": q.Domain, "sort": q.Order} {
-		query.Set(name, value)
-	}
-	return call[api.LinkPage](ctx, c, http.MethodGet, "/v1/urls?"+query.Encode(), nil)
+	query.Set("sort", q.Order)
+	return call[api.LinkPage](ctx, c, http.MethodGet, "/v1/urls"+queryOf(query), nil)
 }
 
-// Tags lists those in use.
-func (c *Client) Tags(ctx context.Context) (*api.TagList, error) {
-	return call[api.TagList](ctx, c, http.MethodGet, "/v1/tags", nil)
+func filterQuery(f api.LinkFilter) url.Values {
+	return url.Values{
+		"q": {f.Text}, "tag": f.Tags, "domain": {f.Domain}, "owner": {f.Owner}, "externalId": {f.ExternalID}, "set": {f.Set},
+		"state": f.States, "createdFrom": {f.CreatedFrom}, "createdTo": {f.CreatedTo}, "tz": {f.Zone},
+	}
 }
 
 // Edit changes a link.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -18,12 +17,7 @@ import (
 
 // Import streams a file to the server, and passes watch each step of progress and each refusal.
 func (c *Client) Import(ctx context.Context, file io.Reader, s api.ImportSettings, watch func(api.ImportEvent) error) (*transfer.Summary, error) {
-	query := url.Values{
-		"dryRun": {strconv.FormatBool(s.DryRun)}, "domain": {s.Domain}, "dates": {s.Dates}, "tz": {s.Zone}, "encoding": {s.Encoding},
-		"owner": {s.Owner}, "sheet": {s.Sheet}, "site": {s.Site}, "shortColumn": {s.ShortColumn}, "destinationColumn": {s.DestinationColumn},
-	}
-	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
-	events, err := c.stream(ctx, http.MethodPost, "/v1/import?"+query.Encode(), file, api.JSONLines)
+	events, err := c.stream(ctx, http.MethodPost, "/v1/import"+queryOf(importQuery(s)), file, api.JSONLines)
 	if err != nil {
 		return nil, err
 	}
@@ -45,9 +39,25 @@ func (c *Client) Import(ctx context.Context, file io.Reader, s api.ImportSetting
 	}
 }
 
+func importQuery(s api.ImportSettings) url.Values {
+	return url.Values{
+		"dryRun": {strconv.FormatBool(s.DryRun)}, "domain": {s.Domain}, "dates": {s.Dates}, "tz": {s.Zone}, "encoding": {s.Encoding},
+		"sheet": {s.Sheet}, "site": {s.Site}, "shortColumn": {s.ShortColumn}, "destinationColumn": {s.DestinationColumn},
+	}
+}
+
 // Export streams every link to out. It fails unless the whole file has arrived.
 func (c *Client) Export(ctx context.Context, format formats.Format, out io.Writer) error {
-	file, err := c.stream(ctx, http.MethodGet, "/v1/export?format="+url.QueryEscape(string(format)), nil, format.ContentType())
+	return c.ExportSome(ctx, api.ExportQuery{}, format, out)
+}
+
+// ExportSome is Export for the links that a query selects.
+func (c *Client) ExportSome(ctx context.Context, q api.ExportQuery, format formats.Format, out io.Writer) error {
+	query := filterQuery(q.LinkFilter)
+	query.Set("format", string(format))
+	query.Set("sort", q.Order)
+	query.Set("includeDeleted", q.IncludeDeleted)
+	file, err := c.stream(ctx, http.MethodGet, "/v1/export"+queryOf(query), nil, format.ContentType())
 	if err != nil {
 		return err
 	}

@@ -66,6 +66,12 @@ func (f *Form) settings(old link.Settings) (link.Settings, error) {
 	if typed.meaning("tags") != shown.meaning("tags") {
 		s.Tags = SplitTags(typed.Get("tags"))
 	}
+	if typed.meaning("external-id") != shown.meaning("external-id") {
+		s.ExternalID = typed.Text("external-id")
+	}
+	if typed.meaning("metadata") != shown.meaning("metadata") {
+		s.Metadata = link.Metadata(typed.Text("metadata"))
+	}
 	var mistakes [6]error
 	s.RedirectStatus, mistakes[0] = whole("redirectStatus", typed.Text("status"), old.RedirectStatus)
 	s.MaxVisits, mistakes[1] = whole("maxVisits", typed.Text("visits"), 0)

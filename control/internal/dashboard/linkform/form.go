@@ -47,6 +47,8 @@ func showing(s link.Settings, zone *time.Location) *Form {
 	f.Set("card-title", s.CardTitle)
 	f.Set("card-description", s.CardDescription)
 	f.Set("card-image", s.CardImage)
+	f.Set("external-id", s.ExternalID)
+	f.Set("metadata", string(s.Metadata))
 	for name, n := range map[string]int{"status": s.RedirectStatus, "visits": s.MaxVisits, "cache": s.CacheSeconds} {
 		if n != 0 {
 			f.Set(name, strconv.Itoa(n))
@@ -102,7 +104,7 @@ func (f *Form) InputOf(err error) string {
 		"longUrl": "url", "customAlias": "alias", "title": "title", "tags": "tags", "redirectStatus": "status",
 		"expiresAt": "expires", "startsAt": "starts", "fallbackUrl": "fallback", "forwardPath": "forward-path",
 		"cardTitle": "card-title", "cardDescription": "card-description", "cardImage": "card-image",
-		"cacheSeconds": "cache", "maxVisits": "visits", "password": "password",
+		"cacheSeconds": "cache", "maxVisits": "visits", "password": "password", "externalId": "external-id", "metadata": "metadata",
 	}[field]
 }
 

@@ -35,6 +35,7 @@ var mergedFields = []struct{ name, label string }{
 	{"utm_source", "Campaign source"}, {"utm_medium", "Campaign medium"}, {"utm_campaign", "Campaign name"}, {"utm_term", "Campaign term"}, {"utm_content", "Campaign content"},
 	{"template", "Template"}, {"card-title", "Card title"}, {"card-description", "Card description"}, {"card-image", "Card image"},
 	{"forward-query", "Forward the query"}, {"forward-path", "Forward the path"}, {"status", "Status"}, {"cache", "Seconds kept by browsers"},
+	{"external-id", "External ID"}, {"metadata", "Metadata"},
 }
 
 // withoutSecret has, in place of the password's hash, a mark that only tells it from others.

@@ -2,71 +2,75 @@ package linkpages
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/edgehop/edgehop/control/internal/dashboard"
 	"github.com/edgehop/edgehop/control/internal/dashboard/linkform"
 	"github.com/edgehop/edgehop/control/internal/links"
-	"github.com/edgehop/edgehop/control/internal/links/link"
 	"github.com/edgehop/edgehop/control/internal/problem"
 )
 
 // changeMany goes on past a link that refuses, and says how many did.
 func (p *pages) changeMany(c *dashboard.Call, form dashboard.Form) error {
-	refs := form.Values["link"]
-	tags := linkform.SplitTags(form.Get("tag"))
 	back := "/links?" + listParameters(c).Encode()
-	var done string
-	var change func(links.Ref) (*link.Link, error)
-	switch action := form.Get("do"); {
-	case len(refs) == 0 || len(refs) > pageSize:
-		return c.Partly(back, fmt.Sprintf("Select from 1 to %d links.", pageSize), 0)
-	case action == "delete":
-		done = "Deleted"
-		change = func(ref links.Ref) (*link.Link, error) { return p.Links.Delete(c.Context(), c.Actor, ref) }
-	case action == "move":
-		done = "Moved"
-		change = func(ref links.Ref) (*link.Link, error) {
-			return p.Links.Edit(c.Context(), c.Actor, ref, link.Patch{Owner: new(form.Get("to"))})
-		}
-	case action != "tag" && action != "untag":
-		return problem.New(problem.InvalidRequest, "links can be tagged, untagged, moved or deleted")
-	case len(tags) == 0:
-		return c.Partly(back, "Nothing was changed: type a tag to add or remove.", 0)
-	case action == "tag":
-		done = "Tagged"
-		change = p.retag(c, func(old []string) []string { return append(old, tags...) })
-	default:
-		done = "Untagged"
-		unwanted := &link.Link{Settings: link.Settings{Tags: tags}}
-		change = p.retag(c, func(old []string) []string { return slices.DeleteFunc(old, unwanted.HasTag) })
+	var refs []links.Ref
+	for _, ref := range form.Values["link"] {
+		refs = append(refs, parseRef(ref))
 	}
-
+	if len(refs) == 0 || len(refs) > pageSize {
+		return c.Partly(back, fmt.Sprintf("Select from 1 to %d links.", pageSize), 0)
+	}
+	done, outcomes, err := p.changeSelection(c, form, refs)
+	if refusal := problem.As(err); refusal != nil && done != "" {
+		return c.Partly(back, fmt.Sprintf("Nothing was changed: %s.", refusal.Detail), 0)
+	}
+	if err != nil {
+		return err
+	}
 	var refusals []error
-	var latest uint64
-	for _, ref := range refs {
-		switch l, err := change(parseRef(ref)); {
-		case err == nil:
-			latest = max(latest, l.Version)
-		case problem.KindOf(err) == "":
-			return err
-		default:
-			refusals = append(refusals, err)
+	for _, o := range outcomes {
+		if o.Refusal != nil {
+			refusals = append(refusals, o.Refusal)
 		}
 	}
 	message := fmt.Sprintf("%s %s.", done, dashboard.Count(int64(len(refs)-len(refusals)), "link", "links"))
 	if len(refusals) > 0 {
-		return c.Partly(back, fmt.Sprintf("%s %d could not be: %v.", message, len(refusals), refusals[0]), latest)
+		return c.Partly(back, fmt.Sprintf("%s %d could not be: %v.", message, len(refusals), refusals[0]), outcomes.Version())
 	}
-	return c.Changed(back, message, latest)
+	return c.Changed(back, message, outcomes.Version())
 }
 
-func (p *pages) retag(c *dashboard.Call, edit func([]string) []string) func(links.Ref) (*link.Link, error) {
-	return func(ref links.Ref) (*link.Link, error) {
-		l, err := p.Links.Get(c.Context(), c.Actor, ref)
-		if err != nil {
-			return nil, err
-		}
-		return p.Links.Edit(c.Context(), c.Actor, ref, link.Patch{Tags: new(edit(slices.Clone(l.Tags)))})
+// changeSelection does what the form's button says. done is its verb, and is empty if no button says that.
+func (p *pages) changeSelection(c *dashboard.Call, form dashboard.Form, refs []links.Ref) (done string, outcomes links.Outcomes, err error) {
+	var edit links.BulkEdit
+	switch form.Get("do") {
+	case "delete":
+		outcomes, err = p.Links.DeleteMany(c.Context(), c.Actor, refs)
+		return "Deleted", outcomes, err
+	case "tag":
+		done = "Tagged"
+		edit.AddTags, err = typedTags(form)
+	case "untag":
+		done = "Untagged"
+		edit.RemoveTags, err = typedTags(form)
+	case "move":
+		done = "Moved"
+		edit.Owner = new(form.Get("to"))
+	case "edit":
+		done = "Edited"
+		edit.Patch, err = linkform.Read(form, c.Zone).SharedChanges()
+	default:
+		err = problem.New(problem.InvalidRequest, "links can be tagged, untagged, edited, moved or deleted")
 	}
+	if err == nil {
+		outcomes, err = p.Links.EditMany(c.Context(), c.Actor, refs, edit)
+	}
+	return done, outcomes, err
+}
+
+func typedTags(form dashboard.Form) ([]string, error) {
+	tags := linkform.SplitTags(form.Get("tag"))
+	if len(tags) == 0 {
+		return nil, problem.New(problem.InvalidRequest, "type a tag to add or remove")
+	}
+	return tags, nil
 }

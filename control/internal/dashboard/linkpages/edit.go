@@ -39,6 +39,7 @@ func (e editor) Unfolded() bool {
 	otherOwner := len(e.Owners) > 0 && e.Get("owner") != "" && e.Get("owner") != e.Owners[0].Value
 	return len(e.Rules) > 0 || otherDomain || otherOwner || e.HasCampaign() || e.Used(
 		"alias", "title", "tags", "starts", "expires", "fallback", "visits", "password", "rearrange", "forward-query", "forward-path", "random", "cache", "status",
+		"external-id", "metadata",
 	)
 }
 

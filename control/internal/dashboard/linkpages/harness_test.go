@@ -45,7 +45,7 @@ func startAlone(t *testing.T) *plane {
 
 // mount makes a site into one more control node, which shares only the database.
 func (p *plane) mount(site *sitetest.Site) {
-	files := testkit.Must(transfer.Open(transfer.Config{Store: p.DB, Links: p.Links, Domains: p.Domains, Accounts: p.Accounts, Stats: p.Stats, Now: p.Now, Dir: filepath.Join(p.t.TempDir(), "uploads")}))
+	files := testkit.Must(transfer.Open(transfer.Config{Catalog: p.Catalog, Links: p.Links, Domains: p.Domains, Accounts: p.Accounts, Stats: p.Stats, Now: p.Now, Dir: filepath.Join(p.t.TempDir(), "uploads")}))
 	linkpages.Mount(site.Site, linkpages.Config{Links: p.Links, Domains: p.Domains, Catalog: p.Catalog, Stats: p.Stats, Reports: p.Reports, Transfer: files, Accounts: p.Accounts})
 }
 

@@ -54,6 +54,7 @@ func (p *pages) history(c *dashboard.Call, l *shown) (events []event, pages dash
 func eventOf(entry store.AuditEntry, zone *time.Location) event {
 	did := map[string]string{
 		"link.create": "created it", "link.import": "imported it", "link.edit": "edited it", "link.delete": "deleted it",
+		"link.undelete": "restored it", "link.remake": "made it again",
 		"link.transfer": "moved it", "link.takedown": "took it down", "link.restore": "restored it", "report.dismiss": "dismissed the reports on it",
 	}
 	e := event{At: entry.At, Actor: entry.Actor, Did: cmp.Or(did[entry.Action], entry.Action)}
@@ -84,7 +85,7 @@ func describeState(state json.RawMessage, zone *time.Location) map[string]string
 	labels := map[string]string{
 		"longUrl": "Destination", "redirectStatus": "Status", "expiresAt": "Expiry", "startsAt": "Start", "takedownReason": "Reason",
 		"legal": "Legal grounds", "fallbackUrl": "After expiry", "forwardQuery": "Forward the query", "forwardPath": "Forward the path",
-		"cacheSeconds": "Seconds kept by browsers", "maxVisits": "Visit limit",
+		"cacheSeconds": "Seconds kept by browsers", "maxVisits": "Visit limit", "externalId": "External ID",
 		"cardTitle": "Card title", "cardDescription": "Card description", "cardImage": "Card image",
 	}
 	var fields map[string]json.RawMessage

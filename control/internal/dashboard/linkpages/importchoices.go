@@ -47,9 +47,10 @@ func (page importPage) Asks(field string) bool {
 
 // AsksSite reports whether the file has destinations that are paths.
 func (page importPage) AsksSite() bool {
-	needsSite := func(r transfer.Refusal) bool { return strings.Contains(r.Reason, "“The old site”") }
 	return page.Asks("site") || page.Summary != nil && slices.ContainsFunc(page.Refusals, needsSite)
 }
+
+func needsSite(r transfer.Refusal) bool { return strings.Contains(r.Reason, "“The old site”") }
 
 // Redirecting counts the new links that can be visited now.
 func (page importPage) Redirecting() int { return page.Imported - page.Inactive }

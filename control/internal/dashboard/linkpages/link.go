@@ -43,7 +43,7 @@ func (p *pages) showLink(c *dashboard.Call) error {
 	ended := l.State == link.Deleted || l.State == link.TakenDown
 	page := linkPage{
 		shown: l, Rules: describeRules(l.Rules, c.Zone), Editable: editable(c, l),
-		Deletable: c.Actor.Changes(l.Owner) && !ended, Restorable: c.Actor.IsAdmin() && ended && l.Destination != "",
+		Deletable: c.Actor.Changes(l.Owner) && !ended, Restorable: links.Restorable(c.Actor, &l.Link),
 	}
 	if page.Editable {
 		page.Recipients = dashboard.RecipientChoices(p.Accounts.Owners(c.Actor), l.Owner)

@@ -44,6 +44,9 @@ type pages struct {
 	overview dashboard.View[overviewPage]
 	upload   dashboard.View[importPage]
 	preview  dashboard.View[importPage]
+	apply    dashboard.View[applyPage]
+	plan     dashboard.View[applyPage]
+	tags     dashboard.View[tagsPage]
 }
 
 // Mount adds the pages to a site.
@@ -58,6 +61,8 @@ func Mount(site *dashboard.Site, c Config) {
 		edit: dashboard.NewView[editor](area, "edit"), rules: dashboard.NewView[*linkform.Form](area, "rules"),
 		overview: dashboard.NewView[overviewPage](area, "overview"),
 		upload:   dashboard.NewView[importPage](area, "upload"), preview: dashboard.NewView[importPage](area, "import"),
+		apply: dashboard.NewView[applyPage](area, "apply"), plan: dashboard.NewView[applyPage](area, "plan"),
+		tags: dashboard.NewView[tagsPage](area, "tag-list"),
 	}
 	site.Handle("GET /links", dashboard.Everyone, p.showList)
 	site.HandleForm("POST /links", dashboard.Writers, maxForm, p.create)
@@ -67,6 +72,12 @@ func Mount(site *dashboard.Site, c Config) {
 	site.HandleUpload("POST /links/import", dashboard.Writers, maxUpload, p.previewImport)
 	site.HandleUpload("POST /links/import/refusals", dashboard.Writers, maxUpload, p.listRefusals)
 	site.HandleUpload("POST /links/import/confirm", dashboard.Writers, maxUpload, p.confirmImport)
+	site.Handle("GET /links/apply", dashboard.Writers, p.showApply)
+	site.HandleUpload("POST /links/apply", dashboard.Writers, maxUpload, p.previewApply)
+	site.HandleUpload("POST /links/apply/confirm", dashboard.Writers, maxUpload, p.confirmApply)
+	site.Handle("GET /links/tags", dashboard.Everyone, p.showTags)
+	site.Handle("POST /links/tags/rename", dashboard.Writers, dashboard.Posted(p.renameTag))
+	site.Handle("POST /links/tags/remove", dashboard.Writers, p.removeTag)
 	site.Handle("GET /link/{code}", dashboard.Everyone, p.showLink)
 	site.Handle("GET /link/{code}/qr.png", dashboard.Everyone, p.drawQR)
 	site.Handle("GET /link/{code}/qr.svg", dashboard.Everyone, p.drawQR)
@@ -74,6 +85,6 @@ func Mount(site *dashboard.Site, c Config) {
 	site.HandleForm("POST /link/{code}/edit", dashboard.Writers, maxForm, p.save)
 	site.Handle("POST /link/{code}/move", dashboard.Writers, dashboard.Posted(p.move))
 	site.Handle("POST /link/{code}/delete", dashboard.Writers, p.delete)
-	site.Handle("POST /link/{code}/restore", dashboard.Admins, p.restore)
+	site.Handle("POST /link/{code}/restore", dashboard.Writers, p.restore)
 	site.Handle("GET /overview", dashboard.Everyone, p.showOverview)
 }

@@ -1,6 +1,7 @@
 package linkpages
 
 import (
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/dashboard"
 	"github.com/edgehop/edgehop/control/internal/dashboard/linkform"
 	"github.com/edgehop/edgehop/control/internal/links/catalog"
+	"github.com/edgehop/edgehop/control/internal/links/link"
 	"github.com/edgehop/edgehop/control/internal/problem"
 )
 
@@ -25,6 +27,10 @@ type listing struct {
 	Links                 []*shown
 	Pages                 dashboard.Pager
 	BulkPath              string
+	// Selective says that an export would leave links out.
+	Selective bool
+	// Shared is the empty form that edits the selected links.
+	Shared dashboard.Form
 }
 
 // showList begins the new link with the alias and the domain that the URL names, if it does.
@@ -46,6 +52,7 @@ func (p *pages) listBelow(c *dashboard.Call, form *linkform.Form) (err error) {
 		},
 	}
 	page.Narrowed = len(page.Filter.Values) > 0
+	page.Selective = queryOf(c, page.Filter).Narrows()
 	page.BulkPath = "/links/bulk?" + page.Filter.Encode()
 	if ref := c.Query("new"); ref != "" {
 		if page.Created, err = p.find(c, parseRef(ref)); err != nil && problem.KindOf(err) != problem.NotFound {
@@ -67,7 +74,7 @@ func (p *pages) listBelow(c *dashboard.Call, form *linkform.Form) (err error) {
 // listParameters are those that say which links are listed.
 func listParameters(c *dashboard.Call) url.Values {
 	kept := url.Values{}
-	for _, name := range []string{"q", "tag", "domain", "owner", "sort", "deleted", "cursor"} {
+	for _, name := range []string{"q", "tag", "domain", "owner", "sort", "deleted", "cursor", "state", "from", "to", "externalId", "set"} {
 		if value := c.Query(name); value != "" {
 			kept.Set(name, value)
 		}
@@ -78,12 +85,43 @@ func listParameters(c *dashboard.Call) url.Values {
 	return kept
 }
 
+// queryOf takes a form of listParameters.
+func queryOf(c *dashboard.Call, f dashboard.Form) catalog.Query {
+	q := catalog.Query{
+		Text: f.Get("q"), Tags: f.Values["tag"], Domain: f.Get("domain"), Owner: f.Get("owner"), IncludeDeleted: f.Checked("deleted"),
+		ExternalID: f.Get("externalId"), Set: f.Get("set"), CreatedFrom: f.Get("from"), CreatedTo: f.Get("to"), Zone: c.Zone,
+		Order: catalog.Order(f.Get("sort")), Cursor: f.Get("cursor"), Limit: pageSize,
+	}
+	if f.Has("state") {
+		q.States = []link.State{link.State(f.Get("state"))}
+	}
+	return q
+}
+
+// States are the choices of that filter.
+func (listing) States() (choices []dashboard.Option) {
+	for _, state := range catalog.States() {
+		choices = append(choices, dashboard.Option{Value: string(state), Label: (&shown{State: state}).StateName()})
+	}
+	return choices
+}
+
+// Detailed reports whether a filter that is folded away is in use.
+func (page listing) Detailed() bool {
+	return slices.ContainsFunc([]string{"state", "from", "to", "externalId", "set"}, page.Filter.Has)
+}
+
+// ExportPath gives the links of this list, from its first page on, as a file.
+func (page listing) ExportPath(format string) string {
+	parameters := maps.Clone(page.Filter.Values)
+	parameters.Del("cursor")
+	parameters.Set("format", format)
+	return "/links/export?" + parameters.Encode()
+}
+
 func (p *pages) fill(c *dashboard.Call, page *listing) error {
 	f := page.Filter
-	entries, next, err := p.Catalog.List(c.Context(), c.Actor, catalog.Query{
-		Text: f.Get("q"), Tags: f.Values["tag"], Domain: f.Get("domain"), Owner: f.Get("owner"), IncludeDeleted: f.Checked("deleted"),
-		Order: catalog.Order(f.Get("sort")), Cursor: f.Get("cursor"), Limit: pageSize,
-	})
+	entries, next, err := p.Catalog.List(c.Context(), c.Actor, queryOf(c, f))
 	if err != nil {
 		return err
 	}

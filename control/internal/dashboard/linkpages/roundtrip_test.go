@@ -11,6 +11,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/accounts/access"
 	"github.com/edgehop/edgehop/control/internal/dashboard/planetest"
 	"github.com/edgehop/edgehop/control/internal/links"
+	"github.com/edgehop/edgehop/control/internal/links/catalog"
 	"github.com/edgehop/edgehop/control/internal/links/domains"
 	"github.com/edgehop/edgehop/control/internal/links/link"
 	"github.com/edgehop/edgehop/control/internal/links/rules"
@@ -110,7 +111,7 @@ func emptyPlane(t *testing.T) (*plane, *transfer.Service) {
 	p.mount(p.Site)
 	p.member = p.As(p.Member)
 	return p, testkit.Must(transfer.Open(transfer.Config{
-		Store: p.DB, Links: p.Links, Domains: p.Domains, Accounts: p.Accounts, Stats: p.Stats, Now: p.Now, Dir: filepath.Join(t.TempDir(), "uploads"),
+		Catalog: p.Catalog, Links: p.Links, Domains: p.Domains, Accounts: p.Accounts, Stats: p.Stats, Now: p.Now, Dir: filepath.Join(t.TempDir(), "uploads"),
 	}))
 }
 
@@ -148,7 +149,7 @@ func TestWhateverCanBeMadeIsHereAlreadyAndRedirectsAlikeElsewhere(t *testing.T) 
 		var file strings.Builder
 		for _, actor := range []access.Actor{from.Member, from.Admin} {
 			file.Reset()
-			testkit.OK(t, files.Export(t.Context(), actor, format, &file))
+			testkit.OK(t, files.Export(t.Context(), actor, catalog.Query{IncludeDeleted: true}, format, &file))
 			again := testkit.Get(files.Import(t.Context(), actor, strings.NewReader(file.String()), transfer.Options{}))(t)
 			testkit.Alike(t, again.Refusals, nil)
 			testkit.Equal(t, again.Existing, again.Rows)

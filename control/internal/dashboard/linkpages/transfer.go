@@ -60,10 +60,7 @@ func (p *pages) confirmImport(c *dashboard.Call) error {
 
 func (p *pages) runImport(c *dashboard.Call, o transfer.Options) (page importPage, err error) {
 	page.Options, err = c.Upload(func(form dashboard.Form, file io.Reader) (err error) {
-		o.Options = formats.Options{
-			Domain: form.Get("domain"), Dates: formats.Order(form.Get("dates")), Zone: c.Zone, Encoding: form.Get("encoding"), Site: form.Text("site"),
-			ShortColumn: form.Get("shortColumn"), DestinationColumn: form.Get("destinationColumn"),
-		}
+		o.Options = readingOptions(c, form)
 		o.Owner = form.Get("owner")
 		o.Sheet = form.Get("sheet")
 		o.StopAtWarning = !form.Checked(openField)
@@ -78,7 +75,15 @@ func (p *pages) runImport(c *dashboard.Call, o transfer.Options) (page importPag
 	return page, err
 }
 
-func (p *pages) showImport(c *dashboard.Call, page importPage, err error) error {
+func readingOptions(c *dashboard.Call, form dashboard.Form) formats.Options {
+	return formats.Options{
+		Domain: form.Get("domain"), Dates: formats.Order(form.Get("dates")), Zone: c.Zone, Encoding: form.Get("encoding"), Site: form.Text("site"),
+		ShortColumn: form.Get("shortColumn"), DestinationColumn: form.Get("destinationColumn"),
+	}
+}
+
+// prepare gives a page its choices, and puts a refusal beside its field. It returns any other error.
+func (p *pages) prepare(c *dashboard.Call, page *importPage, err error) error {
 	refusal := problem.As(err)
 	switch {
 	case problem.KindOf(err) == formats.AmbiguousDates:
@@ -88,13 +93,20 @@ func (p *pages) showImport(c *dashboard.Call, page importPage, err error) error 
 	case !c.Refused(&page.Options, "", err) && err != nil:
 		return err
 	}
-	if page.Summary != nil {
-		nameControls(page.Summary)
-	}
 	for _, d := range p.Domains.List() {
 		page.Domains = append(page.Domains, dashboard.Option{Value: d.Host, Label: d.Host})
 	}
 	page.Owners = recipientChoices(p.Accounts.Owners(c.Actor))
+	return nil
+}
+
+func (p *pages) showImport(c *dashboard.Call, page importPage, err error) error {
+	if err := p.prepare(c, &page, err); err != nil {
+		return err
+	}
+	if page.Summary != nil {
+		nameControls(page.Notes, page.Refusals)
+	}
 	if c.Live() {
 		return p.preview.Fragment(c, page)
 	}
@@ -128,12 +140,19 @@ func (p *pages) export(c *dashboard.Call) error {
 	if format != formats.CSV && format != formats.JSONLines {
 		return problem.New(problem.InvalidRequest, "an export's format is csv or jsonl")
 	}
+	q := queryOf(c, dashboard.Form{Values: listParameters(c)})
+	q.IncludeDeleted = q.IncludeDeleted || !q.Narrows()
+	q.Limit = 1
+	// A filter is refused before the file begins.
+	if _, _, err := p.Catalog.List(c.Context(), c.Actor, q); err != nil {
+		return err
+	}
 	offer(c, "edgehop-links."+string(format), format.ContentType())
 	out := c.Stream()
 	if format == formats.CSV {
 		_, _ = io.WriteString(out, byteOrderMark) // a failure shows at the next write
 	}
-	if err := p.Transfer.Export(c.Context(), c.Actor, format, out); err != nil {
+	if err := p.Transfer.Export(c.Context(), c.Actor, q, format, out); err != nil {
 		c.Abort(err)
 	}
 	return nil
@@ -154,11 +173,11 @@ var flagsToControls = strings.NewReplacer(
 
 // nameControls makes an import's notes and refusals, which are worded for the
 // command line, name the page's controls in place of its flags.
-func nameControls(s *transfer.Summary) {
-	for i := range s.Notes {
-		s.Notes[i].Text = flagsToControls.Replace(s.Notes[i].Text)
+func nameControls(notes []formats.FileNote, refusals []transfer.Refusal) {
+	for i := range notes {
+		notes[i].Text = flagsToControls.Replace(notes[i].Text)
 	}
-	for i := range s.Refusals {
-		s.Refusals[i].Reason = flagsToControls.Replace(s.Refusals[i].Reason)
+	for i := range refusals {
+		refusals[i].Reason = flagsToControls.Replace(refusals[i].Reason)
 	}
 }

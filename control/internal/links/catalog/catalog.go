@@ -70,14 +70,30 @@ type Entry struct {
 // Outline describes a link as it stood at a time, from its row alone.
 func (c *Catalog) Outline(l *link.Link, at time.Time) Entry {
 	domain := c.config.Domains.Get(l.Domain)
-	e := Entry{
+	return Entry{
 		Link: *l, ShortURL: c.config.Links.ShortURL(l), Host: domain.Host, Site: domain.Site(),
-		Owner: c.config.Accounts.Profile(l.Owner).Name, State: l.State(at),
+		Owner: c.config.Accounts.Profile(l.Owner).Name, State: shownState(l, at),
 	}
-	if e.State == link.Live && !l.Started(at) {
-		e.State = Scheduled
+}
+
+func shownState(l *link.Link, at time.Time) link.State {
+	state := l.State(at)
+	if state == link.Live && !l.Started(at) {
+		return Scheduled
 	}
-	return e
+	return state
+}
+
+// unlessBlocked returns Blocked in place of the state of a live link whose destination is.
+func (c *Catalog) unlessBlocked(l *link.Link, state link.State) (link.State, error) {
+	if state != link.Live {
+		return state, nil
+	}
+	entry, err := c.config.Blocking(l.Destination)
+	if entry != nil {
+		return Blocked, err
+	}
+	return state, err
 }
 
 // Describe describes links whole, as they stand now.
@@ -105,13 +121,8 @@ func (c *Catalog) Describe(ctx context.Context, page ...link.Link) ([]Entry, err
 		if p, ok := previews[keys[i]]; ok && p.Destination == l.Destination {
 			e.Preview = &p
 		}
-		if e.State != link.Live {
-			continue
-		}
-		if entry, err := c.config.Blocking(l.Destination); err != nil {
+		if e.State, err = c.unlessBlocked(l, e.State); err != nil {
 			return nil, err
-		} else if entry != nil {
-			e.State = Blocked
 		}
 	}
 	return entries, nil

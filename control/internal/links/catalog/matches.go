@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"fmt"
 	"iter"
 	"strings"
 
@@ -45,17 +44,9 @@ func needTags(page *store.Page, tags []string) error {
 func (c *Catalog) Matches(ctx context.Context, actor access.Actor, q Query) iter.Seq2[*link.Link, error] {
 	return func(yield func(*link.Link, error) bool) {
 		q.Order = Newest
-		q.Cursor = ""
-		q.Limit = matchesStep
-		page, err := c.filters(actor, q)
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		for {
-			found, next, err := c.search(ctx, actor, q, page)
+		for found, err := range c.Pages(ctx, actor, q) {
 			if err != nil {
-				yield(nil, fmt.Errorf("list links: %w", err))
+				yield(nil, err)
 				return
 			}
 			for i := range found {
@@ -63,10 +54,6 @@ func (c *Catalog) Matches(ctx context.Context, actor access.Actor, q Query) iter
 					return
 				}
 			}
-			if next == "" {
-				return
-			}
-			q.Cursor = next
 		}
 	}
 }

@@ -34,7 +34,7 @@ func (c *Catalog) search(ctx context.Context, actor access.Actor, q Query, page 
 		return c.byWords(ctx, q, page)
 	}
 	found, next, err = c.byWords(ctx, q, page)
-	if err != nil || len(found) > 0 || q.Cursor != "" {
+	if err != nil || len(found) > 0 || next != "" || q.Cursor != "" {
 		return found, next, err
 	}
 	found, err = c.byAddress(ctx, actor, q, page)
@@ -52,6 +52,9 @@ func (c *Catalog) byAddress(ctx context.Context, actor access.Actor, q Query, pa
 	}
 	filters, err := search.NewTerms("", page)
 	if err != nil || !filters.Match(l) {
+		return nil, err
+	}
+	if passed, err := c.passes(q.sieve, l); !passed || err != nil {
 		return nil, err
 	}
 	return []link.Link{*l}, nil

@@ -20,7 +20,7 @@ func (c *Catalog) byClicks(ctx context.Context, q Query, page store.Page) (found
 	if err != nil {
 		return nil, "", errCursor()
 	}
-	ids, err := c.rank(ctx, q.Text, page)
+	ids, err := c.rank(ctx, q, page)
 	if err != nil {
 		return nil, "", err
 	}
@@ -34,9 +34,9 @@ func (c *Catalog) byClicks(ctx context.Context, q Query, page store.Page) (found
 }
 
 // rank orders the newest matches, which in most lists are all of them, with the leaders among all links.
-func (c *Catalog) rank(ctx context.Context, text string, page store.Page) ([]uint64, error) {
+func (c *Catalog) rank(ctx context.Context, q Query, page store.Page) ([]uint64, error) {
 	page.Limit = ranked
-	matches, err := c.walk(ctx, text, page)
+	matches, err := c.walk(ctx, q, page)
 	if err != nil {
 		return nil, err
 	}
@@ -47,8 +47,8 @@ func (c *Catalog) rank(ctx context.Context, text string, page store.Page) ([]uin
 		}
 		entrants = append(entrants, withoutText(l))
 	}
-	if len(entrants) == ranked {
-		leaders, err := c.leaders(ctx, text, page)
+	if len(entrants) == ranked || q.sieve.gaveUpAt != nil {
+		leaders, err := c.leaders(ctx, q, page)
 		if err != nil {
 			return nil, err
 		}
@@ -70,8 +70,8 @@ func (c *Catalog) rank(ctx context.Context, text string, page store.Page) ([]uin
 }
 
 // leaders returns, without their text, the matches among the most clicked links and those with the most imported clicks.
-func (c *Catalog) leaders(ctx context.Context, text string, page store.Page) ([]link.Link, error) {
-	terms, err := search.NewTerms(text, page)
+func (c *Catalog) leaders(ctx context.Context, q Query, page store.Page) ([]link.Link, error) {
+	terms, err := search.NewTerms(q.Text, page)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +85,11 @@ func (c *Catalog) leaders(ctx context.Context, text string, page store.Page) ([]
 				return nil, err
 			}
 			for i := range links {
-				if terms.Match(&links[i]) {
+				passed, err := c.passes(q.sieve, &links[i])
+				if err != nil {
+					return nil, err
+				}
+				if passed && terms.Match(&links[i]) {
 					matches = append(matches, withoutText(&links[i]))
 				}
 			}

@@ -86,6 +86,12 @@ func (p *Patch) applyTo(s *Settings) {
 	set(&s.Metadata, p.Metadata)
 }
 
+// Over returns some settings as the patch would leave them, unchecked and but for the password.
+func (p *Patch) Over(s Settings) Settings {
+	p.applyTo(&s)
+	return s
+}
+
 // Diff returns the patch that turns one link's settings into another's, but for the password.
 func Diff(from, to Settings) Patch {
 	return Patch{

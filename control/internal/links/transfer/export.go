@@ -1,35 +1,29 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"io"
 
 	"github.com/edgehop/edgehop/control/internal/accounts/access"
+	"github.com/edgehop/edgehop/control/internal/links/catalog"
 	"github.com/edgehop/edgehop/control/internal/links/link"
 	"github.com/edgehop/edgehop/control/internal/links/transfer/formats"
-	"github.com/edgehop/edgehop/control/internal/store"
 )
 
-const exportPage = 500
-
-// Export writes every link that the actor sees, dead ones too, oldest first. Only
+// Export writes the links that a list with the same query would show, by default oldest first. Only
 // an admin gets passwords' hashes. After an error, what has been written is short
 // and need not look it, so a caller that has begun a reply must abort that.
-func (s *Service) Export(ctx context.Context, actor access.Actor, format formats.Format, out io.Writer) error {
+func (s *Service) Export(ctx context.Context, actor access.Actor, q catalog.Query, format formats.Format, out io.Writer) error {
 	w, err := formats.NewWriter(out, format)
 	if err != nil {
 		return err
 	}
-	page := store.Page{Oldest: true, Limit: exportPage, IncludeDeleted: true, Owners: actor.Owners()}
+	q.Order = cmp.Or(q.Order, catalog.Oldest)
 	described := map[string]bool{}
-	for {
-		found, _, err := store.TakePage(store.WalkLinks(ctx, s.config.Store.Newest, page), (*link.Link).Size, exportPage)
+	for found, err := range s.config.Catalog.Pages(ctx, actor, q) {
 		if err != nil {
-			return fmt.Errorf("list links: %w", err)
-		}
-		if len(found) == 0 {
-			return w.Flush()
+			return err
 		}
 		totals, err := s.config.Stats.Totals(ctx, found...)
 		if err != nil {
@@ -52,15 +46,15 @@ func (s *Service) Export(ctx context.Context, actor access.Actor, format formats
 				return err
 			}
 		}
-		page.From = found[len(found)-1].ID + 1
 	}
+	return w.Flush()
 }
 
 // outgoing is what anyone who sees a link may know of it.
 func (s *Service) outgoing(l *link.Link) formats.Link {
 	out := formats.Link{
 		ShortURL: s.config.Links.ShortURL(l), State: string(l.State(s.config.Now())), Code: l.Code, Exact: l.Kind != link.Alias,
-		Settings: l.Settings, Owner: s.config.Accounts.Profile(l.Owner).Name, Visits: l.Visits, HasPassword: l.HasPassword(),
+		Settings: l.Settings, Owner: s.config.Accounts.Profile(l.Owner).Name, Set: l.Set.Name, Visits: l.Visits, HasPassword: l.HasPassword(),
 		CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, DeletedAt: l.DeletedAt,
 		TakedownAt: l.Takedown.At, TakedownReason: l.Takedown.Reason, TakedownLegal: l.Takedown.Legal,
 	}

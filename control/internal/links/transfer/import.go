@@ -2,7 +2,6 @@ package transfer
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 
@@ -39,23 +38,12 @@ type Options struct {
 // Import makes the links of a file in any format that package formats knows. A refused row
 // does not hold back the others, and no link is ever changed, so after an error or
 // a correction the same file can be imported again.
-func (s *Service) Import(ctx context.Context, actor access.Actor, upload io.Reader, o Options) (*Summary, error) {
-	end, err := s.begin(actor)
-	if err != nil {
-		return nil, err
-	}
-	defer end()
-	file, err := os.CreateTemp(s.config.Dir, "import-")
-	if err != nil {
-		return nil, fmt.Errorf("save an upload: %w", err)
-	}
-	defer os.Remove(file.Name()) // what cannot be removed now goes at the next start
-	defer file.Close()
-	saved, err := spool(file, actor, upload)
-	if err != nil {
-		return nil, fmt.Errorf("save an upload: %w", err)
-	}
-	return s.importFile(ctx, actor, file, saved, o)
+func (s *Service) Import(ctx context.Context, actor access.Actor, upload io.Reader, o Options) (summary *Summary, err error) {
+	err = s.receive(actor, upload, func(file *os.File, saved *io.SectionReader) error {
+		summary, err = s.importFile(ctx, actor, file, saved, o)
+		return err
+	})
+	return summary, err
 }
 
 // job is one import.
@@ -80,16 +68,13 @@ type batch struct {
 }
 
 func (s *Service) importFile(ctx context.Context, actor access.Actor, upload *os.File, saved *io.SectionReader, o Options) (*Summary, error) {
-	if err := s.checkDomain(actor, o.Domain); err != nil {
-		return nil, err
-	}
 	owner, refusal := s.config.Links.Recipient(actor, &o.Owner)
 	if refusal != nil {
 		return nil, refusal
 	}
-	file, outline, err := s.open(ctx, upload, saved, o)
+	file, outline, err := s.openFor(ctx, actor, upload, saved, o)
 	if err != nil {
-		return nil, &FileError{Outline: outline, Err: err}
+		return nil, err
 	}
 	o.DryRun = o.DryRun || o.StopAtWarning && file.Warning != ""
 	j := &job{
@@ -122,8 +107,31 @@ func (s *Service) checkDomain(actor access.Actor, typed string) error {
 	return nil
 }
 
-// run reads the next batch while it stores the last.
+// openFor is open, once the actor's choice of a domain has been checked.
+func (s *Service) openFor(ctx context.Context, actor access.Actor, upload *os.File, saved *io.SectionReader, o Options) (*formats.File, Outline, error) {
+	if err := s.checkDomain(actor, o.Domain); err != nil {
+		return nil, Outline{}, err
+	}
+	file, outline, err := s.open(ctx, upload, saved, o)
+	if err != nil {
+		return nil, outline, &FileError{Outline: outline, Err: err}
+	}
+	return file, outline, nil
+}
+
 func (j *job) run(ctx context.Context, file *formats.File) error {
+	j.report(0)
+	return eachBatch(ctx, file, func(b batch) error {
+		err := j.store(ctx, b.rows)
+		if err == nil {
+			j.report(b.done)
+		}
+		return err
+	})
+}
+
+// eachBatch reads the next batch while the last is taken.
+func eachBatch(ctx context.Context, file *formats.File, take func(batch) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var reading errgroup.Group
@@ -132,14 +140,12 @@ func (j *job) run(ctx context.Context, file *formats.File) error {
 		defer close(batches)
 		return read(ctx, file, batches)
 	})
-	j.report(0)
 	for b := range batches {
-		if err := j.store(ctx, b.rows); err != nil {
+		if err := take(b); err != nil {
 			cancel()
 			_ = reading.Wait() // it has only been cancelled
 			return err
 		}
-		j.report(b.done)
 	}
 	return reading.Wait()
 }
@@ -180,7 +186,7 @@ func (j *job) store(ctx context.Context, rows []formats.Row) error {
 	incoming := make([]link.Link, 0, len(rows))
 	for i := range rows {
 		if rows[i].Refusal == "" {
-			incoming = append(incoming, j.incoming(&rows[i]))
+			incoming = append(incoming, j.linkOf(&rows[i]))
 		}
 	}
 	outcomes, err := j.storing.Add(ctx, incoming)
@@ -203,7 +209,7 @@ func (j *job) store(ctx context.Context, rows []formats.Row) error {
 func (j *job) count(ctx context.Context, row *formats.Row, outcome links.Result) error {
 	// A link that we exported may be one that could not be made today, or not from this file.
 	if outcome.Refusal != nil && row.Own {
-		here, err := j.storing.Existing(ctx, j.incoming(row), row.Link.HasPassword)
+		here, err := j.storing.Existing(ctx, j.linkOf(row), row.Link.HasPassword)
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/edgehop/edgehop/control/internal/accounts/access"
 	"github.com/edgehop/edgehop/control/internal/links"
 	"github.com/edgehop/edgehop/control/internal/links/domains"
 	"github.com/edgehop/edgehop/control/internal/links/link"
@@ -14,12 +15,12 @@ import (
 	"github.com/edgehop/edgehop/control/internal/store"
 )
 
-func (j *job) incoming(row *formats.Row) link.Link {
+func (s *Service) incoming(actor access.Actor, row *formats.Row) link.Link {
 	l := &row.Link
 	in := link.Link{
 		Settings: l.Settings, Domain: l.Domain, Code: l.Code,
 		CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, DeletedAt: l.DeletedAt,
-		ImportedClicks: l.Clicks, Visits: l.Visits, Owner: cmp.Or(j.owner, j.ownerOf(l)),
+		ImportedClicks: l.Clicks, Visits: l.Visits, Owner: s.ownerOf(actor, l),
 		Takedown: link.Takedown{At: l.TakedownAt, Reason: l.TakedownReason, Legal: l.TakedownLegal},
 	}
 	in.PasswordHash = l.PasswordHash
@@ -27,17 +28,24 @@ func (j *job) incoming(row *formats.Row) link.Link {
 		in.Kind = link.Random
 	}
 	if l.Deleted && l.DeletedAt.IsZero() {
-		in.DeletedAt = j.config.Now()
+		in.DeletedAt = s.config.Now()
 	}
 	return in
 }
 
+// linkOf is incoming, with the owner that the import gives every link, if it has one.
+func (j *job) linkOf(row *formats.Row) link.Link {
+	in := j.incoming(j.actor, row)
+	in.Owner = cmp.Or(j.owner, in.Owner)
+	return in
+}
+
 // ownerOf is 0 unless the link names an account or a team here that the actor may act for.
-func (j *job) ownerOf(l *formats.Link) store.Account {
+func (s *Service) ownerOf(actor access.Actor, l *formats.Link) store.Account {
 	if l.Owner == "" {
 		return 0
 	}
-	owner, _ := j.config.Accounts.FindOwner(j.actor, l.Owner) // the one error is that there is none
+	owner, _ := s.config.Accounts.FindOwner(actor, l.Owner) // the one error is that there is none
 	return owner.ID
 }
 
@@ -50,7 +58,7 @@ type redirects struct {
 // noteLosses tells of what a row had, and its link has not.
 func (j *job) noteLosses(row *formats.Row, o links.Result) {
 	l := &row.Link
-	if !o.Reused && j.owner == 0 && l.Owner != "" && j.ownerOf(l) == 0 {
+	if !o.Reused && j.owner == 0 && l.Owner != "" && j.ownerOf(j.actor, l) == 0 {
 		j.notes.Add(row.Line, "Links whose owner has no account here, or none that you may act for, belong to you")
 	}
 	if o.Reused && l.Deleted && o.Link.Redirects(j.config.Now()) {

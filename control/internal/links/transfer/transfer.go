@@ -1,5 +1,5 @@
-// Package transfer holds the use cases that move many links in and out: import
-// and export. It knows neither HTTP nor SQL.
+// Package transfer holds the use cases that move many links in and out: import,
+// apply and export. It knows neither HTTP nor SQL.
 package transfer
 
 import (
@@ -19,6 +19,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/accounts/access"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/links"
+	"github.com/edgehop/edgehop/control/internal/links/catalog"
 	"github.com/edgehop/edgehop/control/internal/links/domains"
 	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/control/internal/store"
@@ -26,8 +27,8 @@ import (
 
 // Config is what the use cases stand on.
 type Config struct {
-	Store    store.Links
 	Links    *links.Service
+	Catalog  *catalog.Catalog
 	Domains  *domains.Service
 	Accounts *accounts.Service
 	Stats    *stats.Service
@@ -87,6 +88,26 @@ func (s *Service) begin(actor access.Actor) (end func(), err error) {
 		i := slices.Index(s.busy, actor.ID)
 		s.busy = slices.Delete(s.busy, i, i+1)
 	}, nil
+}
+
+// receive saves an upload to a file, which lasts until use returns.
+func (s *Service) receive(actor access.Actor, upload io.Reader, use func(file *os.File, saved *io.SectionReader) error) error {
+	end, err := s.begin(actor)
+	if err != nil {
+		return err
+	}
+	defer end()
+	file, err := os.CreateTemp(s.config.Dir, "import-")
+	if err != nil {
+		return fmt.Errorf("save an upload: %w", err)
+	}
+	defer os.Remove(file.Name()) // what cannot be removed now goes at the next start
+	defer file.Close()
+	saved, err := spool(file, actor, upload)
+	if err != nil {
+		return fmt.Errorf("save an upload: %w", err)
+	}
+	return use(file, saved)
 }
 
 // spool copies an upload to a file, and returns all that it has written there.

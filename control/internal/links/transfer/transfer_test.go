@@ -46,7 +46,7 @@ func newService(t *testing.T) *service {
 	allocator.Release()
 	hosts := domainstest.Open(t, db, "https://go.example")
 	now := func() time.Time { return s.now }
-	s.config = transfer.Config{Store: db, Domains: hosts.Service, Now: now, Dir: filepath.Join(dir, "uploads"), Links: links.New(links.Config{
+	s.config = transfer.Config{Domains: hosts.Service, Now: now, Dir: filepath.Join(dir, "uploads"), Links: links.New(links.Config{
 		Store: db, Codec: codes.NewCodec([codes.KeySize]byte{}), Allocator: allocator, Destinations: hosts.Destinations, Domains: hosts.Service,
 		Blocking: func(string) (*blocklist.Entry, error) { return nil, nil }, Now: now,
 		Profile: func(id store.Account) store.Profile { return member(id).Profile }, Inspect: func(uint64) {},

@@ -25,7 +25,7 @@ type auditedHold struct {
 // queues it for an admin to decide. It reports whether the link was open.
 func Hold(tx store.Tx, l *link.Link, because string, now time.Time) (bool, error) {
 	if !l.Takedown.At.IsZero() || !l.DeletedAt.IsZero() {
-		return false, nil
+		return false, keepDeleted(tx, l)
 	}
 	l.Takedown = link.Takedown{At: now, Reason: link.HoldPrefix + because}
 	l.UpdatedAt = now
@@ -38,6 +38,15 @@ func Hold(tx store.Tx, l *link.Link, because string, now time.Time) (bool, error
 	entry := access.Change[auditedHold]{Action: HoldAction, Target: l.Label(), After: &auditedHold{because}}.By(access.Job("restore"), now)
 	entry.Link = &l.ID
 	return true, tx.Audit(entry)
+}
+
+// keepDeleted leaves it to an admin to restore a deleted link, as it is more open than it last was.
+func keepDeleted(tx store.Tx, l *link.Link) error {
+	if !l.OwnerMayRestore {
+		return nil
+	}
+	l.OwnerMayRestore = false
+	return tx.Update(l)
 }
 
 // QueueHold puts a link that is on hold in the review queue. When that is full, the audit log alone has the link.

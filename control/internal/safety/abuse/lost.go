@@ -133,6 +133,9 @@ func (q *Queue) noteLoss(tx store.Tx, pop string, t wire.Takedown) (noted bool, 
 		grounds = " on legal grounds"
 	}
 	details := fmt.Sprintf("PoP %s holds this link as taken down%s, which the restored backup does not. Take it down again, or dismiss this.", pop, grounds)
+	if err := keepDeleted(tx, l); err != nil {
+		return false, err
+	}
 	if l.DeletedAt.IsZero() {
 		if _, err := add(tx, l.ID, store.Note{At: now.UnixMilli(), Reason: LostReason, Details: details}); err != nil {
 			return false, err

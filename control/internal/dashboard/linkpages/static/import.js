@@ -39,7 +39,7 @@ form?.addEventListener("keydown", (event) => {
 form?.addEventListener("submit", (event) => {
   if (importing) return event.preventDefault();
   importing = event.submitter?.hasAttribute("data-confirm") ?? false;
-  if (importing) say("Importing. Keep this page open…");
+  if (importing) say(`${event.submitter.dataset.confirm || "Importing"}. Keep this page open…`);
 });
 
 addEventListener("pageshow", () => {

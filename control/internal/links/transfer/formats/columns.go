@@ -34,7 +34,7 @@ func columns(l *Link) []column {
 		{"forwardQuery", flagCell(l.ForwardQuery)}, {"forwardPath", flagCell(l.ForwardPath)}, {"cacheSeconds", numberCell(l.CacheSeconds)},
 		{"maxVisits", numberCell(l.MaxVisits)}, {"visits", numberCell(l.Visits)}, {"hasPassword", flagCell(l.HasPassword)}, {"rules", rules},
 		{"takedownAt", timeCell(l.TakedownAt)}, {"takedownReason", l.TakedownReason}, {"takedownLegal", flagCell(l.TakedownLegal)},
-		{"externalId", l.ExternalID}, {"metadata", string(l.Metadata)},
+		{"externalId", l.ExternalID}, {"metadata", string(l.Metadata)}, {"set", l.Set},
 		{"template", flagCell(l.Template)}, {"cardTitle", l.CardTitle}, {"cardDescription", l.CardDescription}, {"cardImage", l.CardImage},
 		{"edgehopVersion", numberCell(version)},
 	}

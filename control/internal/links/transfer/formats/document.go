@@ -29,7 +29,7 @@ func (ls *layouts) scanDocument(t *text, notes *Notes, visit func(*record) error
 		switch {
 		case errors.Is(err, io.EOF):
 			if d.more || d.total > d.listed {
-				*notes = append(*notes, FileNote{Text: "The file says that it is one page of a longer list: fetch and import the other pages too"})
+				*notes = append(*notes, FileNote{Text: "The file says that it is one page of a longer list: fetch and import the other pages too", Gap: true})
 			}
 			return nil
 		case opening == json.Delim('['):

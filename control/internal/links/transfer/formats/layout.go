@@ -24,6 +24,7 @@ const (
 	fieldOwner
 	fieldExternalID
 	fieldMetadata
+	fieldSet
 	fieldClicks
 	fieldVisits
 	fieldMaxVisits
@@ -95,6 +96,7 @@ var spellings = [fieldCount]string{
 	fieldOwner:           "owner",
 	fieldExternalID: "externalid",
 	fieldMetadata: "metadata",
+	fieldSet:            "set",
 	fieldClicks:          "totalclicks clicksforalltime engagementsmaxhistory engagements totalengagements clicks clickcount hits visitcount visitscount",
 	fieldVisits:          "visits",
 	fieldMaxVisits:       "maxvisits maxclicks clicklimit clickslimit maxuses uselimit visitlimit",

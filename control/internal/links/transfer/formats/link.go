@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"slices"
 	"time"
 
 	"github.com/edgehop/edgehop/control/internal/links/link"
@@ -20,6 +21,7 @@ type Link struct {
 	Exact bool `json:"exactCode,omitempty"`
 	link.Settings
 	Owner     string    `json:"owner,omitempty"`
+	Set       string    `json:"set,omitempty"`
 	Clicks    uint64    `json:"totalClicks"`
 	Visits    int       `json:"visits,omitempty"`
 	CreatedAt time.Time `json:"createdAt,omitzero"`
@@ -58,6 +60,8 @@ type FileNote struct {
 	Text string `json:"text"`
 	Rows int    `json:"rows,omitempty" doc:"How many rows it is about. Left out if it is about the whole file."`
 	Line int    `json:"line,omitempty" doc:"The first of them."`
+	// Gap says that the file may have links which were not read.
+	Gap bool `json:"-"`
 }
 
 // Notes has each text once. The texts are the program's own, which bounds them.
@@ -72,4 +76,10 @@ func (n *Notes) Add(line int, text string) {
 		}
 	}
 	*n = append(*n, FileNote{Text: text, Rows: 1, Line: line})
+}
+
+// addGap is Add for a line that may have been meant as a link, and gives no row.
+func (n *Notes) addGap(line int, text string) {
+	n.Add(line, text)
+	(*n)[slices.IndexFunc(*n, func(note FileNote) bool { return note.Text == text })].Gap = true
 }

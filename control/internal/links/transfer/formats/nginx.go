@@ -128,7 +128,7 @@ func (n *nginxFile) scan(t *text, notes *Notes, visit func(*record) error) error
 		var r *record
 		switch {
 		case d.word(0) == "include":
-			notes.Add(d.line, "Files that this one includes are not read: import each that has redirects")
+			notes.addGap(d.line, "Files that this one includes are not read: import each that has redirects")
 		case d.block().word(0) == "map":
 			r = n.mapEntry(d, notes)
 		case len(d.within) == 0 && (!directiveName.MatchString(d.word(0)) || d.word(0) == "default" || len(d.words) == 2 && isURL(d.word(1))):
@@ -149,7 +149,7 @@ func (n *nginxFile) scan(t *text, notes *Notes, visit func(*record) error) error
 func (n *nginxFile) mapEntry(d directive, notes *Notes) *record {
 	use, used := n.uses[variableOf(d.block())]
 	if !pathVariable.MatchString(d.block().word(1)) || !used && len(n.uses) > 0 {
-		notes.Add(d.line, "Entries of maps that do not go from a path to a redirect are passed over")
+		notes.addGap(d.line, "Entries of maps that do not go from a path to a redirect are passed over")
 		return nil
 	}
 	return n.entry(d, use, notes)

@@ -134,6 +134,11 @@ func (r *reading) link() Link {
 	if !r.has(fieldClicks) {
 		l.Clicks = r.count(fieldVisits)
 	}
+	if r.own {
+		l.Set = r.get(fieldSet)
+	} else if r.get(fieldSet) != "" {
+		r.remark(`The field "set" is kept only from Edgehop's own exports`)
+	}
 	r.readSettings(&l)
 	r.readLife(&l)
 	l.Destination = r.complete(l.Destination)

@@ -43,7 +43,11 @@ func (t *table) scan(text *text, notes *Notes, visit func(*record) error) error 
 		return err
 	}
 	for _, line := range t.titles {
-		notes.Add(line, notALink)
+		if t.headless {
+			notes.addGap(line, notALink)
+		} else {
+			notes.Add(line, notALink)
+		}
 	}
 	reader := newCSV(text, t.separator)
 	r := new(record)
@@ -66,8 +70,11 @@ func (t *table) scan(text *text, notes *Notes, visit func(*record) error) error 
 			t.mend(r, raw, broken)
 		case filled(cells) == 0:
 			continue
-		case t.isAside(r):
+		case t.isAside(r) && t.isDecoration(r):
 			notes.Add(line, notALink)
+			continue
+		case t.isAside(r):
+			notes.addGap(line, notALink)
 			continue
 		}
 		if r.fault == "" {
@@ -130,7 +137,7 @@ func (t *table) isAside(r *record) bool {
 	switch {
 	case IsAddress(r.get(fieldDestination)), slices.ContainsFunc(r.cells, isURL), isLink(r.get(r.source())):
 		return false
-	case slices.Equal(r.cells, t.layout.names), strings.HasPrefix(r.cells[0], "```"), isTotal(r.cells):
+	case t.isFrame(r):
 		return true
 	case r.get(fieldDestination) != "":
 		return false
@@ -139,6 +146,15 @@ func (t *table) isAside(r *record) bool {
 		prose := filled(r.cells) == 1 && strings.Contains(name, " ") && !hasHost(name)
 		return name == "" || prose
 	}
+}
+
+func (t *table) isFrame(r *record) bool {
+	return slices.Equal(r.cells, t.layout.names) || strings.HasPrefix(r.cells[0], "```") || isTotal(r.cells)
+}
+
+// isDecoration reports whether an aside cannot be a link that was mistyped.
+func (t *table) isDecoration(r *record) bool {
+	return t.isFrame(r) || strings.HasPrefix(r.cells[0], "#")
 }
 
 // endsInWord is a URL and an alias, or a URL that only looks so.
