@@ -47,6 +47,7 @@ func TestEveryFormActsOnceWhenItIsSentTwice(t *testing.T) {
 	w.signIn()
 	w.links()
 	w.imports()
+	w.linksAsCode()
 	w.people()
 	w.teams()
 	w.takedowns()
@@ -106,6 +107,24 @@ func (w formWalk) imports() {
 	w.drop("links.csv", file)
 	w.awaitTrue(`document.activeElement.matches("h1")`)
 	w.relay.sendTwice(w.tab, "[data-confirm]", http.StatusOK, "Imported 1 link")
+}
+
+func (w formWalk) linksAsCode() {
+	file := "alias,url\nmenu," + w.destination + "/dinner\n"
+	w.open("/links/apply")
+	w.drop("links.csv", file)
+	w.awaitText("h1", "The plan")
+	w.relay.sendTwice(w.tab, ".importer button.unscripted", http.StatusOK, "Nothing has changed yet")
+	w.drop("links.csv", file)
+	w.awaitTrue(`document.activeElement.matches("h1")`)
+	w.relay.sendTwice(w.tab, "[data-confirm]", http.StatusOK, "Changed 1 link")
+
+	w.open("/links/tags")
+	w.click("[popovertarget=rename-0]")
+	w.fill("#name-0", "summer")
+	w.relay.sendTwice(w.tab, "#rename-0 .primary", http.StatusOK, "Renamed the tag on 1 link.")
+	w.click("[popovertarget=remove-0]")
+	w.relay.sendTwice(w.tab, "#remove-0 .primary", http.StatusOK, "Took the tag off 1 link.")
 }
 
 func (w formWalk) people() {

@@ -13,8 +13,7 @@ import (
 // ApplySettings are the parameters of an apply.
 type ApplySettings struct {
 	ImportSettings
-	Name  string `query:"name" doc:"The set that the file's links are. Each owner has its own names."`
-	Owner string `query:"owner" doc:"The account or team that has the set, and its new links. By default, you."`
+	Name  string `query:"name" doc:"The set that the file's links are. It is the owner's, and by default yours: each has its own names."`
 	Prune bool   `query:"prune" doc:"Delete the links that this set has made, and that the file no longer has. It needs a name."`
 	Adopt bool   `query:"adopt" doc:"Take the file's links into the set, though they were made by hand or by another set."`
 }

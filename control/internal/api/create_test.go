@@ -17,11 +17,12 @@ import (
 
 func TestALinkWithEveryOptionComesBackUnderTheContractsNames(t *testing.T) {
 	s := start(t, links.Config{})
-	const want = `{"shortCode":"menu","shortUrl":"https://go.example/menu","longUrl":"https://e.example/lunch","redirectStatus":308,"title":"Menu","tags":[],` +
+	const shown = `{"shortCode":"menu","shortUrl":"https://go.example/menu","longUrl":"https://e.example/lunch","redirectStatus":308,"title":"Menu","tags":[],` +
 		`"expiresAt":"2030-01-02T00:00:00.123Z","domain":"go.example","state":"active","owner":"admin",` +
-		`"createdAt":"2030-01-01T00:00:00Z","updatedAt":"2030-01-01T00:00:00Z"}` + "\n"
+		`"createdAt":"2030-01-01T00:00:00Z","updatedAt":"2030-01-01T00:00:00Z","etag":%q}` + "\n"
 	created := s.post(`"customAlias": "menu", "title": "Menu", "redirectStatus": 308, "expiresAt": "2030-01-02T09:00:00.123456+09:00", "reuse": true, "random": false`)
 	created.want(http.StatusCreated)
+	want := fmt.Sprintf(shown, created.header.Get("ETag"))
 	testkit.Equal(t, created.body, want)
 	testkit.Equal(t, s.call(http.MethodGet, "/v1/urls/menu", "").body, strings.Replace(want, "}", `,"totalClicks":0,"botClicks":0}`, 1))
 }
@@ -40,7 +41,7 @@ func TestAPlainLinkGetsANewCodeOnEitherRoute(t *testing.T) {
 		testkit.Equal(t, l, api.Link{
 			ShortCode: l.ShortCode, ShortURL: baseURL + "/" + l.ShortCode, Domain: "go.example", Tags: []string{}, State: "active", Owner: "admin", CreatedAt: hour(0), UpdatedAt: hour(0),
 			Settings: link.Settings{Destination: lunch, RedirectStatus: http.StatusFound},
-		})
+		}, butForETags())
 		testkit.Equal(t, s.get(l.ShortCode), l)
 	}
 	s.wantLinks(3)

@@ -37,6 +37,7 @@ func TestTheDefaultTTLAppliesOnlyToLinksWithNoExpiry(t *testing.T) {
 func TestASweptLinkIsBlankAndItsCodeStaysTaken(t *testing.T) {
 	s := start(t, links.Config{})
 	live := s.create("")
+	bob := s.join("bob", "member")
 	s.create(aliased("expired") + ", " + forAnHour)
 	s.delete(s.create(aliased("deleted")).ShortCode)
 	s.advance(3 * time.Hour)
@@ -49,7 +50,7 @@ func TestASweptLinkIsBlankAndItsCodeStaysTaken(t *testing.T) {
 		l := s.get(state)
 		testkit.Equal(t, l.State, state)
 		testkit.Equal(t, l.Destination, "")
-		s.post(aliased(state)).wantProblem(http.StatusConflict, "alias-taken", "never reused")
+		s.post(aliased(state), bob).wantProblem(http.StatusConflict, "alias-taken", "never reused")
 		s.call(http.MethodPatch, linkPath(state), lunchWith(`"expiresAt": null`)).wantProblem(http.StatusConflict, "link-dead", state)
 	}
 	testkit.Equal(t, s.get(live.ShortCode), live)

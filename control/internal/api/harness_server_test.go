@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"context"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -102,6 +103,7 @@ func (s *server) openLinks(config *api.Config, c links.Config) {
 	c.Store, c.Documents, c.Codec, c.Now = s.db, s.db, s.codec, s.now
 	c.Profile, c.Inspect, c.Changed = config.Accounts.Profile, func(uint64) {}, func() {}
 	c.FindOwner = config.Accounts.FindOwner
+	c.AwaitPoPs = func(context.Context, uint64) {}
 	c.Blocking = func(destination string) (*blocklist.Entry, error) {
 		if s.screening != nil {
 			s.screening()

@@ -10,6 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
 	"github.com/edgehop/edgehop/control/internal/api"
 	"github.com/edgehop/edgehop/shared/testkit"
 )
@@ -111,6 +114,9 @@ func (s *server) wantRefusals(refusals []refusal, headers ...string) {
 		s.do(r.route, r.body, headers...).wantProblem(r.status, r.kind, r.says)
 	}
 }
+
+// butForETags compares links whose ETags a test cannot foresee.
+func butForETags() cmp.Option { return cmpopts.IgnoreFields(api.Link{}, "ETag") }
 
 // lunchWith is lunchBody with more fields.
 func lunchWith(fields string) string {

@@ -39,11 +39,11 @@ func TestAnEditChangesOnlyTheFieldsThatItNames(t *testing.T) {
 		s.advance(time.Minute)
 		change()
 		want.UpdatedAt = s.now()
-		testkit.Equal(t, s.edit(want.ShortCode, body), want)
+		testkit.Equal(t, s.edit(want.ShortCode, body), want, butForETags())
 		s.advance(time.Minute)
-		testkit.Equal(t, s.edit(want.ShortCode, body), want) // nothing changes, so neither does updatedAt
+		testkit.Equal(t, s.edit(want.ShortCode, body), want, butForETags()) // nothing changes, so neither does updatedAt
 	}
-	testkit.Equal(t, s.get(want.ShortCode), want)
+	testkit.Equal(t, s.get(want.ShortCode), want, butForETags())
 }
 
 func TestADeleteGivesAReceiptAndCanBeRepeated(t *testing.T) {
@@ -55,6 +55,6 @@ func TestADeleteGivesAReceiptAndCanBeRepeated(t *testing.T) {
 		r := s.call(http.MethodDelete, linkPath(want.ShortCode)+"?wait=5s", "")
 		r.want(http.StatusOK)
 		testkit.Equal(t, r.body, `{"purge":{"confirmed":[],"pending":[]}}`+"\n")
-		testkit.Equal(t, s.get(want.ShortCode), want)
+		testkit.Equal(t, s.get(want.ShortCode), want, butForETags())
 	}
 }

@@ -45,14 +45,20 @@ func attempts(listURL string) []attempt {
 		{"POST /api/v1/shorten", "", lunchBody, 403, 201, 201},
 		{"POST /v1/bulk/urls", "", `{"urls": [` + lunchBody + `]}`, 403, 200, 200},
 		{"PATCH /v1/urls/{code}", "", lunchBody, 403, 404, 200},
+		{"PUT /v1/urls/{code}", "", lunchWith(`"tags": ["` + private + `"]`), 403, 409, 200},
+		{"PATCH /v1/bulk/urls", "", `{"urls": [{"shortCode": "PLAN"}], "addTags": ["spare"]}`, 403, 200, 200},
+		{"PATCH /v1/tags/{tag}", "", `{"name": "SPARE"}`, 403, 404, 200},
+		{"DELETE /v1/tags/{tag}", "", "", 403, 404, 200},
+		{"POST /v1/apply", "?name=site&prune=true&adopt=true", "url,alias\nhttps://example.com/,plan\n", 403, 200, 200},
 		{"DELETE /v1/urls/{code}", "", "", 403, 404, 200},
+		{"POST /v1/urls/{code}/restore", "", "", 403, 404, 200},
+		{"POST /v1/bulk/delete", "", `{"urls": [{"shortCode": "PLAN"}]}`, 403, 200, 200},
 
 		{"GET /v1/reports", "", "", 403, 403, 200},
 		{"DELETE /v1/reports/{code}", "", "", 403, 403, 204},
 		{"GET /v1/reserved", "", "", 403, 403, 200},
 		{"DELETE /v1/reserved", "?all=true", "", 403, 403, 200},
 		{"POST /v1/urls/{code}/takedown", "", grounds, 403, 403, 200},
-		{"POST /v1/urls/{code}/restore", "", "", 403, 403, 200},
 		{"POST /v1/accounts/{name}/takedown", "", grounds, 403, 403, 200},
 
 		{"GET /v1/accounts", "", "", 403, 403, 200},
@@ -114,7 +120,7 @@ func (s *server) furnish() *strings.Replacer {
 	s.do("POST /v1/blocks", `{"entry": "bad.example"}`).want(http.StatusOK)
 	s.do("PUT /v1/blocklists/ana", "listed.example").want(http.StatusOK)
 	s.do("POST /v1/pops", `{"name": "ana"}`).want(http.StatusCreated)
-	return strings.NewReplacer("{code}", "plan", "{domain}", "a.example", "{name}", "ana", "{id}", key.ID)
+	return strings.NewReplacer("{code}", "plan", "{tag}", "spare", "{domain}", "a.example", "{name}", "ana", "{id}", key.ID)
 }
 
 // state is all that an admin can see.

@@ -36,25 +36,25 @@ func TestATakedownNeedsAReasonAndItsOwnerCannotUndoIt(t *testing.T) {
 		{"POST /v1/urls/absent/takedown", fraud, 404, "not-found", "absent"},
 		{"POST /v1/accounts/ana/takedown", `{"reason": ""}`, 422, "invalid-request", "needs a reason"},
 	})
-	testkit.Equal(t, s.get("promo"), want)
+	testkit.Equal(t, s.get("promo"), want, butForETags())
 
 	want.State, want.Takedown = "taken-down", &api.Takedown{At: hour(0), Grounds: api.Grounds{Reason: "Fraud"}}
-	testkit.Equal(t, s.takeDown("promo", fraud), want)
+	testkit.Equal(t, s.takeDown("promo", fraud), want, butForETags())
 	s.advance(time.Hour)
 	want.UpdatedAt, want.Takedown.Grounds = hour(1), api.Grounds{Reason: "Court order", Legal: true}
-	testkit.Equal(t, s.takeDown("promo", `{"reason": "Court order", "legal": true}`), want)
+	testkit.Equal(t, s.takeDown("promo", `{"reason": "Court order", "legal": true}`), want, butForETags())
 
 	s.wantRefusals([]refusal{
 		{"PATCH /v1/urls/promo", `{"longUrl": "https://b.example/", "expiresAt": null}`, 403, "forbidden", "taken down"},
 		{"DELETE /v1/urls/promo", ``, 403, "forbidden", "taken down"},
-		{"POST /v1/urls/promo/restore", ``, 403, "forbidden", "admins"},
+		{"POST /v1/urls/promo/restore", ``, 403, "forbidden", "taken down"},
 		{"POST /v1/urls/promo/takedown", fraud, 403, "forbidden", "admins"},
 		{"POST /v1/urls", lunchWith(aliased("promo")), 409, "alias-taken", "taken-down"},
 		{"POST /v1/urls", lunchWith(aliased("promo") + `, "reuse": true`), 409, "alias-taken", "taken-down"},
 	}, ana)
 	s.do("PATCH /v1/urls/promo", `{"title": "T"}`).wantProblem(http.StatusConflict, "link-dead", "taken-down")
 	testkit.Equal(t, s.create(`"reuse": true`, ana).Reused, false)
-	testkit.Equal(t, s.get("promo"), want)
+	testkit.Equal(t, s.get("promo"), want, butForETags())
 	testkit.Equal(t, fetch[api.Link](s, linkPath("promo"), ana).Takedown, want.Takedown)
 }
 
@@ -78,8 +78,8 @@ func TestARestoreBringsBackAnyLinkButASweptOneAndTakenDownOnesAreNotSwept(t *tes
 	delete(want, "swept")
 	for code, l := range want {
 		l.UpdatedAt = hour(3)
-		testkit.Equal(t, s.restore(code), l)
-		testkit.Equal(t, s.get(code), l)
+		testkit.Equal(t, s.restore(code), l, butForETags())
+		testkit.Equal(t, s.get(code), l, butForETags())
 	}
 	expired := s.restore("expired")
 	testkit.Equal(t, []string{expired.State, expired.Destination}, []string{"expired", lunch})

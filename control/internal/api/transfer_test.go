@@ -168,7 +168,7 @@ func TestAnExportImportsIntoAnEmptyServerAsTheSameLinks(t *testing.T) {
 		for i := range was {
 			was[i].ImportedClicks = *was[i].TotalClicks
 		}
-		testkit.Equal(t, is, was[want[2]:])
+		testkit.Equal(t, is, was[want[2]:], butForETags())
 		if format == "jsonl" {
 			testkit.Equal(t, to.export(format), exported)
 			testkit.Equal(t, strings.Contains(exported, `"passwordHash":"$2a$`) && strings.Contains(exported, "example.com/home"), true)

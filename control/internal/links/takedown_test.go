@@ -35,7 +35,7 @@ func TestTheUseCasesThemselvesRefuseWhatARoleMayNotDo(t *testing.T) {
 	testkit.OK(t, err)
 	code, refusals := results[0].Link.Code, map[string]error{}
 	_, refusals["a member's takedown"] = s.NewTakedown(owner, "Fraud", false)
-	_, refusals["a member's restore"] = s.Restore(ctx, owner, links.Ref{Code: code})
+	_, refusals["a reader's restore"] = s.Restore(ctx, reader, links.Ref{Code: code})
 	_, refusals["a reader's create"] = s.try(reader, links.Request{}, "")
 	_, refusals["a reader's edit"] = s.Edit(ctx, reader, links.Ref{Code: code}, link.Patch{Title: new("T")})
 	_, refusals["a reader's delete"] = s.Delete(ctx, reader, links.Ref{Code: code})

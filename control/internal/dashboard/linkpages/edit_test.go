@@ -116,14 +116,18 @@ func TestTheRuleEditorWorksWithoutScriptsAndMakesNoLink(t *testing.T) {
 	p.wantListed(p.member.Get("/links"))
 }
 
-func TestAnOwnerDeletesAndOnlyAnAdminRestores(t *testing.T) {
+func TestAnOwnerRestoresWhatTheyDeletedButNotWhatAnAdminDid(t *testing.T) {
 	p := start(t)
 	p.Join("lis")
 	p.shorten(p.member, "docs/start")
 	const path = "/link/docs%2Fstart"
-	p.member.Post(path+"/delete", nil).Follow().Want(http.StatusOK, "Deleted.", "Confirmed by 0 of 1 PoP").Lacks("Restore", path+"/edit")
-	p.WantClosed([]string{"POST " + path + "/restore"}, p.Member)
-	p.admin.Post(path+"/restore", nil).Follow().Want(http.StatusOK, "Restored.", "deleted it", "restored it")
+	p.member.Post(path+"/delete", nil).Follow().Want(http.StatusOK, "Deleted.", "Confirmed by 0 of 1 PoP", path+"/restore").Lacks(path + "/edit")
+	p.member.Post(path+"/restore", nil).Follow().Want(http.StatusOK, "Restored.", "deleted it", "restored it")
+
+	p.admin.Post(path+"/delete", nil).Follow().Want(http.StatusOK, "Deleted.")
+	p.member.Get(path).Want(http.StatusOK).Lacks(path + "/restore")
+	p.member.Post(path+"/restore", nil).Want(http.StatusForbidden, "can restore")
+	p.admin.Post(path+"/restore", nil).Follow().Want(http.StatusOK, "Restored.")
 }
 
 func TestATakenDownLinkSaysWhyAndDoesNotLeadToItsDestination(t *testing.T) {

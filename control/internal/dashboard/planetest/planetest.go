@@ -97,6 +97,7 @@ func New(t *testing.T) *Plane {
 	c := links.Config{
 		Store: p.DB, Documents: p.DB, Changed: func() {}, Codec: codes.NewCodec([codes.KeySize]byte{}), Allocator: testkit.Must(codes.NewAllocator(ctx, p.DB, p.Now())),
 		Destinations: testkit.Must(destination.NewChecker("https://sho.example")), Blocking: p.Blocklists.Blocking, Profile: people.Profile, FindOwner: people.FindOwner, Inspect: func(uint64) {}, Now: p.Now,
+		AwaitPoPs: func(context.Context, uint64) {},
 	}
 	c.Allocator.Release()
 	c.Domains = testkit.Must(domains.Open(ctx, domains.Config{Store: p.DB, Assets: p.Assets, Destinations: c.Destinations, Blocking: c.Blocking, Now: p.Now}))
