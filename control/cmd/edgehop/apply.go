@@ -48,7 +48,7 @@ func (a *applyCommand) Run(ctx context.Context) error {
 	} else if input.IsDir() {
 		return fmt.Errorf("%s is a folder: apply its files one by one, each with its own --name", a.File.Name())
 	}
-	settings := api.ApplySettings{ImportSettings: a.settings(a.DryRun, a.Domain), Name: a.Name, Prune: a.Prune, Adopt: a.Adopt}
+	settings := api.ApplySettings{ImportSettings: a.settings(a.DryRun, a.Domain, a.Owner), Name: a.Name, Prune: a.Prune, Adopt: a.Adopt}
 	applied, err := a.client().Apply(ctx, a.File, settings, time.Duration(a.Wait))
 	if err := a.show(applied, err, func() { printPlan(applied) }); err != nil {
 		return err

@@ -51,9 +51,9 @@ func (m *importCommand) Validate() error {
 	return nil
 }
 
-func (f readingFlags) settings(dryRun bool, domain string) api.ImportSettings {
+func (f readingFlags) settings(dryRun bool, domain, owner string) api.ImportSettings {
 	s := api.ImportSettings{
-		DryRun: dryRun, Domain: domain, Zone: zoneForAPI(),
+		DryRun: dryRun, Domain: domain, Owner: owner, Zone: zoneForAPI(),
 		Encoding: f.Encoding, Sheet: f.Sheet, Site: f.Site, ShortColumn: f.ShortColumn, DestinationColumn: f.DestinationColumn,
 	}
 	if f.Dates != nil {
@@ -91,7 +91,7 @@ func (m *importCommand) Run(ctx context.Context) error {
 		w.report = csv.NewWriter(file)
 		_ = w.report.Write([]string{"line", "link", "reason"}) // end reports any error
 	}
-	summary, err := m.client().Import(ctx, w.upload(m.File, input.Size()), m.settings(m.DryRun, m.Domain), w.watch)
+	summary, err := m.client().Import(ctx, w.upload(m.File, input.Size()), m.settings(m.DryRun, m.Domain, m.Owner), w.watch)
 	err = m.show(summary, errors.Join(err, w.end()), func() { printImport(summary) })
 	switch {
 	case err != nil || summary.Refused == 0:
