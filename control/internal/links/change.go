@@ -2,6 +2,7 @@ package links
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -54,12 +55,17 @@ func (s *Service) editOf(actor access.Actor, patch link.Patch) (edit, error) {
 	if err != nil {
 		return nil, err
 	}
+	owner, refusal := s.Recipient(actor, patch.Owner)
+	if refusal != nil {
+		return nil, refusal
+	}
 	return func(l *link.Link) *problem.Error {
 		// An admin may put a held link right before restoring it.
 		mending := l.Takedown.IsHold() && actor.IsAdmin()
 		if !l.DeletedAt.IsZero() || l.Destination == "" || l.State(now) == link.TakenDown && !mending {
 			return problem.New(problem.LinkDead, "the link %q is %s, and cannot be edited", l.Code, l.State(now))
 		}
+		l.Owner = cmp.Or(owner, l.Owner)
 		return checked.Apply(&l.Settings)
 	}, nil
 }

@@ -59,6 +59,7 @@ func (s *Service) replace(ctx context.Context, actor access.Actor, ref Ref, r Re
 		wanted.ExpiresAt = current.ExpiresAt
 	}
 	patch := link.Diff(current.Settings, r.Over(wanted))
+	patch.Owner = r.Owner
 	switch {
 	case r.setsPassword() && current.PasswordIs(*r.Password):
 	case r.setsPassword():

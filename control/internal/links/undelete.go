@@ -90,8 +90,10 @@ func (s *Service) checkUnblocked(ctx context.Context, actor access.Actor, ref Re
 }
 
 // remakes reports whether a draft asks for an alias that its own owner has deleted.
+// A team's member need not name the team, whose link it stays.
 func (d *draft) remakes(actor access.Actor, holder *link.Link) bool {
-	return holder.Kind == link.Alias && holder.Owner == d.link.Owner && mayUndelete(actor, holder)
+	sameOwner := holder.Owner == d.link.Owner || d.request.Owner == nil && actor.IsOrIsIn(holder.Owner)
+	return holder.Kind == link.Alias && sameOwner && mayUndelete(actor, holder)
 }
 
 // remake gives a deleted link a draft's settings. It stays the same link, with its clicks and its history.

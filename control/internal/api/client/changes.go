@@ -61,7 +61,6 @@ func tagPath(tag, owner string, wait time.Duration) string {
 func (c *Client) Apply(ctx context.Context, file io.Reader, s api.ApplySettings, wait time.Duration) (*api.Applied, error) {
 	query := importQuery(s.ImportSettings)
 	query.Set("name", s.Name)
-	query.Set("owner", s.Owner)
 	query.Set("prune", strconv.FormatBool(s.Prune))
 	query.Set("adopt", strconv.FormatBool(s.Adopt))
 	query.Set("wait", wait.String())

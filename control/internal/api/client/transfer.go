@@ -42,7 +42,7 @@ func (c *Client) Import(ctx context.Context, file io.Reader, s api.ImportSetting
 func importQuery(s api.ImportSettings) url.Values {
 	return url.Values{
 		"dryRun": {strconv.FormatBool(s.DryRun)}, "domain": {s.Domain}, "dates": {s.Dates}, "tz": {s.Zone}, "encoding": {s.Encoding},
-		"sheet": {s.Sheet}, "site": {s.Site}, "shortColumn": {s.ShortColumn}, "destinationColumn": {s.DestinationColumn},
+		"owner": {s.Owner}, "sheet": {s.Sheet}, "site": {s.Site}, "shortColumn": {s.ShortColumn}, "destinationColumn": {s.DestinationColumn},
 	}
 }
 
