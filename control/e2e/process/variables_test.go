@@ -26,7 +26,7 @@ func TestHelpNamesAVariableForEveryFlag(t *testing.T) {
 			t.Errorf("no flags in:\n%s", text)
 		}
 		for _, flag := range flags {
-			variable := regexp.MustCompile(`\$EDGEHOP_(EDIT_|ACCOUNT_|LIST_|CLICKS_)?` + strings.ToUpper(strings.ReplaceAll(flag[1], "-", "_")) + `\)`)
+			variable := regexp.MustCompile(`\$EDGEHOP_(EDIT_)?(ACCOUNT_|LIST_|CLICKS_|LINK_|KEY_|AUDIT_)?` + strings.ToUpper(strings.ReplaceAll(flag[1], "-", "_")) + `\)`)
 			if flag[1] != "version" && !variable.MatchString(text) {
 				t.Errorf("%q names no variable for --%s", help.args, flag[1])
 			}
