@@ -47,10 +47,15 @@ func linkRoutes() map[string]store.Scope {
 		"GET /v1/urls/{code}/analytics": access.ClicksRead,
 		"GET /api/v1/analytics/{code}":  access.ClicksRead,
 		"GET /v1/clicks":                access.ClicksRead,
+		unknownCodes:                    access.ClicksRead,
 	}
 }
 
-const anyScope store.Scope = "any"
+const (
+	anyScope store.Scope = "any"
+	// unknownCodes belong to no owner, so being in a team does not open them.
+	unknownCodes = "GET /v1/unknown-codes"
+)
 
 // revealing has the routes whose answers must show the team's link to those who may see it.
 // Without that, its absence from an outsider's answers would prove nothing.
@@ -74,6 +79,8 @@ func (c caller) expects(a attempt) (status int, reaches bool) {
 	switch {
 	case c.scope != "" && !opened:
 		return http.StatusForbidden, false
+	case a.route == unknownCodes && c.role == "member":
+		return a.stranger, false
 	case aboutLinks && !c.isOutsider():
 		return a.admin, true
 	default:
