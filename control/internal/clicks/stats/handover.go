@@ -212,10 +212,12 @@ func (m *move) day(d linkDay, h store.Handover) error {
 	if err := m.period(d.link, d.day, whole, from, h.Owner); err != nil {
 		return err
 	}
-	if group, ok := groupOf(h.Owner); ok {
+	for _, owner := range []store.Account{from, h.Owner} {
 		// A total cannot shrink, so of an owner's only the first quarter is ever read.
-		if err := m.tx.AddTotal(group, store.Total{First: d.day.Quarter(whole.Slots[0].Slot)}, rollup.Cold); err != nil {
-			return err
+		if group, ok := groupOf(owner); ok {
+			if err := m.tx.AddTotal(group, store.Total{First: d.day.Quarter(whole.Slots[0].Slot)}, rollup.Cold); err != nil {
+				return err
+			}
 		}
 	}
 	whole.Owner = uint64(h.Owner)

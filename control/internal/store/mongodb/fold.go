@@ -33,8 +33,9 @@ func (c *Clicks) Fold(ctx context.Context, after, through uint64, fn func(store.
 	return err
 }
 
-// FoldLimit implements store.Clicks. A click can cost three documents, and the server gives a transaction a minute.
-func (c *Clicks) FoldLimit() int { return 20_000 }
+// FoldLimit implements store.Clicks. The more clicks a fold has, the more share a write. But a click
+// can cost three documents, and the server gives a transaction a minute.
+func (c *Clicks) FoldLimit() int { return 100_000 }
 
 // place names a rollup.
 type place struct {
@@ -50,24 +51,36 @@ func inPeriod(p rollup.Period) bson.D { return bson.D{is("slot", p.Slot), is("da
 type foldTx struct {
 	*transaction
 	head *foldHead
-	// stored has what has been read, with nil where there was nothing.
+	// stored has what has been read from the collection of rollups, and totals from theirs, with nil where there was nothing.
 	stored, put map[place]*rollupDoc
-	// found has the rollups that were there, in the order in which they came.
-	found []*rollupDoc
-	added map[uint64]totalDoc
+	totals      map[uint64]*totalDoc
+	// found and foundTotals have the documents that were there, in the order in which they came.
+	found       []*rollupDoc
+	foundTotals []*totalDoc
+	added       map[uint64]totalDoc
 }
 
 func beginFold(t *transaction, head *foldHead) *foldTx {
-	return &foldTx{transaction: t, head: head, stored: map[place]*rollupDoc{}, put: map[place]*rollupDoc{}, added: map[uint64]totalDoc{}}
+	return &foldTx{
+		transaction: t, head: head,
+		stored: map[place]*rollupDoc{}, put: map[place]*rollupDoc{}, totals: map[uint64]*totalDoc{}, added: map[uint64]totalDoc{},
+	}
 }
 
 func (t *foldTx) Expect(ids []uint64, periods []rollup.Period) error {
+	if err := t.readTotals(ids); err != nil {
+		return err
+	}
 	for _, period := range periods {
+		var sought []uint64
 		for _, id := range ids {
-			t.stored[place{id, period}] = nil
+			if !t.knows(place{id, period}) {
+				t.stored[place{id, period}] = nil
+				sought = append(sought, id)
+			}
 		}
 		q := query{from: rollups, filter: inPeriod(period)}
-		err := eachOf(t.findSent, q, "link", ids, func(d *rollupDoc) error {
+		err := eachOf(t.findSent, q, "link", sought, func(d *rollupDoc) error {
 			t.stored[place{d.Link, period}] = d
 			t.found = append(t.found, d)
 			return nil
@@ -79,15 +92,38 @@ func (t *foldTx) Expect(ids []uint64, periods []rollup.Period) error {
 	return nil
 }
 
+func (t *foldTx) readTotals(ids []uint64) error {
+	var sought []uint64
+	for _, id := range ids {
+		if _, known := t.totals[id]; !known {
+			t.totals[id] = nil
+			sought = append(sought, id)
+		}
+	}
+	return eachOf(t.findSent, query{from: totals}, "_id", sought, func(d *totalDoc) error {
+		t.totals[d.Link] = d
+		t.foundTotals = append(t.foundTotals, d)
+		return nil
+	})
+}
+
+func (t *foldTx) knows(at place) bool {
+	_, read := t.stored[at]
+	return read || t.totals[at.link].recent(at.period) != nil
+}
+
 func (t *foldTx) Rollup(link uint64, p rollup.Period) (*rollup.Rollup, error) {
 	at := place{link, p}
 	if d := t.put[at]; d != nil {
 		return d.rollup()
 	}
-	if _, known := t.stored[at]; !known {
+	if !t.knows(at) {
 		if err := t.Expect([]uint64{link}, []rollup.Period{p}); err != nil {
 			return nil, err
 		}
+	}
+	if recent := t.totals[link].recent(p); recent != nil {
+		return recent.of(link).rollup()
 	}
 	if d := t.stored[at]; d != nil {
 		return d.rollup()
@@ -114,8 +150,16 @@ func (t *foldTx) AddTotal(link uint64, total store.Total, heat rollup.Heat) erro
 // finish inserts whatever it knows to be new, and overwrites whatever it has read.
 // Either costs the server far less than a replacement.
 func (t *foldTx) finish() error {
+	byLink := map[uint64][]*rollupDoc{}
+	for at, d := range t.put {
+		byLink[at.link] = append(byLink[at.link], d)
+	}
+	if err := t.readTotals(slices.AppendSeq(slices.Collect(maps.Keys(byLink)), maps.Keys(t.added))); err != nil {
+		return err
+	}
+	t.writeTotals(byLink)
 	t.writeRollups()
-	return t.writeTotals()
+	return nil
 }
 
 func (t *foldTx) writeRollups() {
@@ -140,16 +184,57 @@ func (t *foldTx) writeRollups() {
 	}
 }
 
-func (t *foldTx) writeTotals() error {
+// writeTotals takes from t.put the rollups that go into the totals, and adds those that leave them.
+func (t *foldTx) writeTotals(put map[uint64][]*rollupDoc) {
 	var changed []totalDoc
-	err := eachOf(t.findSent, query{from: totals}, "_id", slices.Collect(maps.Keys(t.added)), func(old *totalDoc) error {
-		changed = append(changed, old.plus(t.added[old.Link]))
-		delete(t.added, old.Link)
-		return nil
-	})
+	for _, old := range t.foundTotals {
+		d := *old
+		added, counted := t.added[d.Link]
+		if counted {
+			d = old.plus(added)
+			delete(t.added, d.Link)
+		}
+		if t.takeRecent(&d, old.Recent, put[d.Link]) || counted {
+			changed = append(changed, d)
+		}
+	}
 	overwrite(t.transaction, totals, nil, "_id", changed, func(d totalDoc) uint64 { return d.Link })
 	for _, d := range t.added {
+		t.takeRecent(&d, nil, put[d.Link])
 		t.add(totals, insertion(d))
 	}
-	return err
+}
+
+// takeRecent gives a total its link's latest day and quarter, among those that it had and those that are
+// new. The others go to the collection of rollups. It reports whether the total has changed.
+func (t *foldTx) takeRecent(total *totalDoc, had []recentDoc, put []*rollupDoc) (changed bool) {
+	var homeless []*rollupDoc
+	for i := range had {
+		at := place{total.Link, had[i].period()}
+		t.stored[at] = nil
+		if t.put[at] == nil {
+			homeless = append(homeless, had[i].of(total.Link))
+		}
+	}
+	for _, d := range put {
+		if old, known := t.stored[place{d.Link, d.period()}]; known && old == nil {
+			homeless = append(homeless, d)
+			changed = true
+		}
+	}
+	slices.SortFunc(homeless, func(a, b *rollupDoc) int { return comparePeriods(b.period(), a.period()) })
+	total.Recent = nil
+	taken := map[bool]bool{} // by whether it is a whole day
+	for _, d := range homeless {
+		at := place{d.Link, d.period()}
+		whole := d.Slot == rollup.WholeDay
+		if taken[whole] || len(d.Detail) >= largeDetail {
+			t.put[at] = d
+			continue
+		}
+		taken[whole] = true
+		total.Recent = append(total.Recent, recentOf(d))
+		delete(t.put, at)
+	}
+	return changed
 }

@@ -48,7 +48,7 @@ func TestLinksThatAreClickedAgainShareStatementsAndKeepTheirOwnCounts(t *testing
 			statements += len(testkit.Get(updates.Values())(t))
 		}
 	}
-	testkit.Alike(t, statements, 3*(clicked/overwriteStep+1))
+	testkit.Alike(t, statements, clicked/overwriteStep+1)
 
 	seen := 0
 	testkit.OK(t, w.clicks.AllRollups(ctx, func(id uint64, p rollup.Period, got *rollup.Rollup) error {

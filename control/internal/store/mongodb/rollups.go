@@ -2,6 +2,7 @@ package mongodb
 
 import (
 	"context"
+	"slices"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
@@ -9,10 +10,14 @@ import (
 	"github.com/edgehop/edgehop/control/internal/store"
 )
 
-// scanPage keeps each read short, however slow its taker.
-const scanPage = 2000
+const (
+	// scanPage keeps each read short, however slow its taker.
+	scanPage = 2000
+	// scanLinks have all their rollups listed at once.
+	scanLinks = 100
+)
 
-// rollupDoc is found by link, slot and day. Its ID serves only to page through all.
+// rollupDoc is found by link, slot and day. Its ID serves only to read them all.
 type rollupDoc struct {
 	ID     bson.ObjectID `bson:"_id,omitempty"`
 	Link   uint64        `bson:"link"`
@@ -38,6 +43,9 @@ type totalDoc struct {
 	Bots   uint64         `bson:"bots"`
 	First  rollup.Quarter `bson:"first"`
 	Heat   rollup.Heat    `bson:"heat"`
+	// Recent has the link's latest day and quarter, the later first, so that most clicks change only this document.
+	// Each moves to the collection of rollups when a later one comes, and is never in both.
+	Recent []recentDoc `bson:"recent,omitempty"`
 }
 
 func (d *totalDoc) total() store.Total {
@@ -52,15 +60,37 @@ func between[T any](field string, low, high T) bson.E {
 	return is(field, bson.D{is("$gte", low), is("$lte", high)})
 }
 
-func inBlock(link uint64, b rollup.Block) query {
-	return query{from: rollups, filter: bson.D{is("link", link), between("slot", b.First.Slot, b.Last.Slot), between("day", b.First.Day, b.Last.Day)}}
+// eachInBlock calls take for a link's rollups in order. fields, if not nil, applies to those in their own collection.
+func (c *Clicks) eachInBlock(ctx context.Context, link uint64, b rollup.Block, fields bson.D, take func(*rollupDoc) error) error {
+	recent, err := c.recentIn(ctx, []uint64{link}, b)
+	if err != nil {
+		return err
+	}
+	slices.Reverse(recent)
+	q := query{
+		from: rollups, sort: bson.D{is("day", 1), is("slot", 1)}, fields: fields,
+		filter: bson.D{is("link", link), between("slot", b.First.Slot, b.Last.Slot), between("day", b.First.Day, b.Last.Day)},
+	}
+	err = each(c.db.reader(ctx), q, func(d *rollupDoc) error {
+		for ; len(recent) > 0 && comparePeriods(recent[0].period(), d.period()) <= 0; recent = recent[1:] {
+			if recent[0].period() == d.period() {
+				continue // it has just moved
+			}
+			if err := take(recent[0]); err != nil {
+				return err
+			}
+		}
+		return take(d)
+	})
+	for i := 0; i < len(recent) && err == nil; i++ {
+		err = take(recent[i])
+	}
+	return err
 }
 
 // Rollups implements store.Clicks.
 func (c *Clicks) Rollups(ctx context.Context, link uint64, b rollup.Block, take func(rollup.Period, *rollup.Rollup)) error {
-	q := inBlock(link, b)
-	q.sort = bson.D{is("day", 1), is("slot", 1)}
-	return each(c.db.reader(ctx), q, func(d *rollupDoc) error {
+	return c.eachInBlock(ctx, link, b, nil, func(d *rollupDoc) error {
 		r, err := d.rollup()
 		if err == nil {
 			take(d.period(), r)
@@ -71,9 +101,7 @@ func (c *Clicks) Rollups(ctx context.Context, link uint64, b rollup.Block, take 
 
 // Sum implements store.Clicks.
 func (c *Clicks) Sum(ctx context.Context, link uint64, b rollup.Block) (sum rollup.Counts, err error) {
-	q := inBlock(link, b)
-	q.fields = doc("detail", 0)
-	err = each(c.db.reader(ctx), q, func(d *rollupDoc) error {
+	err = c.eachInBlock(ctx, link, b, doc("detail", 0), func(d *rollupDoc) error {
 		sum.Add(d.counts())
 		return nil
 	})
@@ -82,13 +110,24 @@ func (c *Clicks) Sum(ctx context.Context, link uint64, b rollup.Block) (sum roll
 
 // Daily implements store.Clicks.
 func (c *Clicks) Daily(ctx context.Context, ids []uint64, first int64, days int) (map[uint64][]uint64, error) {
+	b := rollup.Block{First: rollup.Period{Day: first}.Whole(), Last: rollup.Period{Day: first + int64(days) - 1}.Whole()}
 	daily := map[uint64][]uint64{}
-	q := query{from: rollups, filter: bson.D{is("slot", rollup.WholeDay), between("day", first, first+int64(days)-1)}, fields: doc("detail", 0)}
-	return daily, eachOf(c.db.reader(ctx), q, "link", ids, func(d *rollupDoc) error {
+	note := func(d *rollupDoc) {
 		if daily[d.Link] == nil {
 			daily[d.Link] = make([]uint64, days)
 		}
 		daily[d.Link][d.Day-first] = d.People
+	}
+	recent, err := c.recentIn(ctx, ids, b)
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range recent {
+		note(d)
+	}
+	q := query{from: rollups, filter: bson.D{is("slot", rollup.WholeDay), between("day", b.First.Day, b.Last.Day)}, fields: doc("detail", 0)}
+	return daily, eachOf(c.db.reader(ctx), q, "link", ids, func(d *rollupDoc) error {
+		note(d)
 		return nil
 	})
 }
@@ -96,7 +135,7 @@ func (c *Clicks) Daily(ctx context.Context, ids []uint64, first int64, days int)
 // Totals implements store.Clicks.
 func (c *Clicks) Totals(ctx context.Context, ids []uint64) (map[uint64]store.Total, error) {
 	found := map[uint64]store.Total{}
-	return found, eachOf(c.db.reader(ctx), query{from: totals}, "_id", ids, func(d *totalDoc) error {
+	return found, eachOf(c.db.reader(ctx), query{from: totals, fields: withoutRecent()}, "_id", ids, func(d *totalDoc) error {
 		found[d.Link] = d.total()
 		return nil
 	})
@@ -107,35 +146,79 @@ func (c *Clicks) Warm(ctx context.Context, from uint64, least rollup.Heat, limit
 	ctx, cancel := context.WithTimeout(ctx, censusTimeout)
 	defer cancel()
 	q := query{from: totals, filter: bson.D{between("_id", signed(from), rollup.FirstGroup-1), is("heat", doc("$gte", least))}, sort: doc("_id", 1)}
+	q.fields = withoutRecent()
 	return first(c.db.reader(ctx), q, limit, func(d *totalDoc) store.Warmth { return store.Warmth{Link: d.Link, Heat: d.Heat} })
 }
 
-// scan pages through a whole collection.
-func scan[T, ID any](find finder, c collection, id func(*T) ID, take func(*T) error) error {
-	for q := (query{from: c, sort: doc("_id", 1)}); ; {
-		page, err := first(find, q, scanPage, itself[T])
-		for i := 0; i < len(page) && err == nil; i++ {
-			err = take(page[i])
+// scanTotals pages through them all.
+func (c *Clicks) scanTotals(ctx context.Context, fields bson.D, size int, take func([]*totalDoc) error) error {
+	for q := (query{from: totals, sort: doc("_id", 1), fields: fields}); ; {
+		page, err := first(c.db.reader(ctx), q, size, itself[totalDoc])
+		if err == nil {
+			err = take(page)
 		}
-		if err != nil || len(page) < scanPage {
+		if err != nil || len(page) < size {
 			return err
 		}
-		q.filter = doc("_id", doc("$gt", id(page[len(page)-1])))
+		q.filter = doc("_id", doc("$gt", page[len(page)-1].Link))
 	}
 }
 
-// AllRollups implements store.Clicks.
+// AllRollups implements store.Clicks. It goes link by link, so that a rollup which leaves its total meanwhile comes just once.
 func (c *Clicks) AllRollups(ctx context.Context, take func(uint64, rollup.Period, *rollup.Rollup) error) error {
-	return scan(c.db.reader(ctx), rollups, func(d *rollupDoc) bson.ObjectID { return d.ID }, func(d *rollupDoc) error {
-		r, err := d.rollup()
+	return c.scanTotals(ctx, nil, scanLinks, func(page []*totalDoc) error {
+		return c.rollupsOf(ctx, page, func(d *rollupDoc) error {
+			r, err := d.rollup()
+			if err != nil {
+				return err
+			}
+			return take(d.Link, d.period(), r)
+		})
+	})
+}
+
+func (c *Clicks) rollupsOf(ctx context.Context, page []*totalDoc, take func(*rollupDoc) error) error {
+	var links []uint64
+	taken := map[place]bool{}
+	for _, total := range page {
+		links = append(links, total.Link)
+		for i := range total.Recent {
+			taken[place{total.Link, total.Recent[i].period()}] = true
+			if err := take(total.Recent[i].of(total.Link)); err != nil {
+				return err
+			}
+		}
+	}
+	var ids []bson.ObjectID
+	err := eachOf(c.db.reader(ctx), query{from: rollups, fields: doc("detail", 0)}, "link", links, func(d *rollupDoc) error {
+		if !taken[place{d.Link, d.period()}] {
+			ids = append(ids, d.ID)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for some := range slices.Chunk(ids, scanPage) {
+		docs, err := all(c.db.reader(ctx), query{from: rollups, filter: bson.D{among("_id", some)}}, itself[rollupDoc])
+		for i := 0; i < len(docs) && err == nil; i++ {
+			err = take(docs[i])
+		}
 		if err != nil {
 			return err
 		}
-		return take(d.Link, d.period(), r)
-	})
+	}
+	return nil
 }
 
 // AllTotals implements store.Clicks.
 func (c *Clicks) AllTotals(ctx context.Context, take func(uint64, store.Total, rollup.Heat) error) error {
-	return scan(c.db.reader(ctx), totals, func(d *totalDoc) uint64 { return d.Link }, func(d *totalDoc) error { return take(d.Link, d.total(), d.Heat) })
+	return c.scanTotals(ctx, withoutRecent(), scanPage, func(page []*totalDoc) error {
+		for _, d := range page {
+			if err := take(d.Link, d.total(), d.Heat); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

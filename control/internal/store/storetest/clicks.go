@@ -21,6 +21,7 @@ func RunClicks(t *testing.T, open func(t *testing.T, inboxLimit int64) store.Cli
 	})
 	t.Run("deliveriesAreFoldedOnlyOnce", func(t *testing.T) { deliveriesAreFoldedOnlyOnce(t, open(t, 1<<20)) })
 	t.Run("expectingChangesNoRollup", func(t *testing.T) { expectingChangesNoRollup(t, open(t, 1<<20)) })
+	t.Run("rollupsReadBackWhateverOrderTheyGrowIn", func(t *testing.T) { rollupsReadBackWhateverOrderTheyGrowIn(t, open(t, 1<<20)) })
 	t.Run("everyRowComesOutOnce", func(t *testing.T) { everyRowComesOutOnce(t, open(t, 1<<20)) })
 	t.Run("bootsAreResumed", func(t *testing.T) { bootsAreResumed(t, open(t, 1<<20), open(t, 1<<20)) })
 	t.Run("aFullInboxHasRoomOnceFoldedAndArchived", func(t *testing.T) {
