@@ -276,7 +276,7 @@ func (p *plane) shortHosts() (hosts []string, changed <-chan struct{}) {
 
 func (p *plane) openWebhooks(context.Context) error {
 	p.webhooks = webhooks.New(webhooks.Config{
-		Store: p.store, ShortURL: p.links.ShortURL, Profile: p.accounts.Profile, Now: time.Now, Log: p.Log, Metrics: p.Metrics,
+		Store: p.store, ShortURL: p.links.ShortURL, Profile: p.accounts.Profile, Clicks: p.reports, Now: time.Now, Log: p.Log, Metrics: p.Metrics,
 		Host: func(domain string) string { return p.domains.Get(domain).Host },
 	})
 	p.duties = append(p.duties, p.webhooks.Run)

@@ -15,7 +15,7 @@ import (
 
 	"github.com/edgehop/edgehop/control/internal/api"
 	"github.com/edgehop/edgehop/control/internal/api/client"
-	"github.com/edgehop/edgehop/control/internal/clicks/reports"
+	"github.com/edgehop/edgehop/control/internal/clicks/listing"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/cluster/jobs"
 )
@@ -61,14 +61,14 @@ func (c *clicksCommand) Run(ctx context.Context) error {
 		return fmt.Errorf("--tz: %q is not an IANA time zone, such as Europe/Lisbon", q.Zone)
 	}
 	if c.Follow && c.From == "" && c.Cursor == "" {
-		q.Cursor = reports.Latest
+		q.Cursor = listing.Latest
 	}
 	// A start such as "1h" must not move on while the pages are read.
 	if from, _, err := (stats.Query{From: q.From, Zone: q.Zone}).Bounds(time.Now()); err == nil && !from.IsZero() {
 		q.From = from.UTC().Format(time.RFC3339Nano)
 	}
 	err = c.list(ctx, &q, zone)
-	if q.Cursor != "" && q.Cursor != reports.Latest && q.Cursor != c.Cursor {
+	if q.Cursor != "" && q.Cursor != listing.Latest && q.Cursor != c.Cursor {
 		fmt.Fprintf(os.Stderr, "\nTo go on from here, add --cursor %s\n", q.Cursor)
 	}
 	return err
@@ -132,7 +132,7 @@ func (c *clicksCommand) print(page *api.ClickPage, zone *time.Location) error {
 }
 
 // clickLine has the time, the link, and whatever else is known.
-func clickLine(c *reports.Click, zone *time.Location) string {
+func clickLine(c *listing.Click, zone *time.Location) string {
 	cells := []string{c.Time.In(zone).Format(time.DateTime), c.ShortURL}
 	add := func(label string, parts ...string) {
 		if parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" }); len(parts) > 0 {

@@ -40,7 +40,7 @@ type commands struct {
 	Team        teamCommands        `cmd:"" help:"Make teams, which own links together, and set their members."`
 	Key         keyCommands         `cmd:"" help:"Add, list and revoke API keys."`
 	LoginLink   loginLinkCommand    `cmd:"" help:"Print a one-time link that signs you in to the dashboard."`
-	Webhook     webhookCommands     `cmd:"" help:"Have changes to links posted to your own servers."`
+	Webhook     webhookCommands     `cmd:"" help:"Have changes to links, or clicks, posted to your own servers."`
 	Audit       auditCommand        `cmd:"" help:"List who changed what."`
 	Pop         popCommands         `cmd:"" help:"Add, list, place, drain and revoke PoPs."`
 	Hotset      hotsetCommands      `cmd:"" help:"Manage the snapshot of links that PoPs hold."`

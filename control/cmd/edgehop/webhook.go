@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/edgehop/edgehop/control/internal/api"
 	"github.com/edgehop/edgehop/control/internal/webhooks"
@@ -20,14 +22,15 @@ type webhookCommands struct {
 
 type webhookAddCommand struct {
 	Address string   `arg:"" name:"url" help:"Where to post events."`
-	Events  []string `aliases:"event" placeholder:"TYPE" help:"Only these: link.created, link.updated, link.deleted or link.taken-down."`
+	Events  []string `aliases:"event" placeholder:"TYPE" help:"Only these: link.created, link.updated, link.deleted, link.taken-down or link.clicked. By default, all but link.clicked."`
 	clientFlags
 }
 
 func (*webhookAddCommand) Help() string {
-	return `Deliveries are signed as Standard Webhooks, and start with the next change. Example:
+	return `Deliveries are signed as Standard Webhooks, and start with the next change or click. Examples:
 
-  edgehop webhook add https://example.com/hooks/edgehop --events link.deleted,link.taken-down`
+  edgehop webhook add https://example.com/hooks/edgehop --events link.deleted,link.taken-down
+  edgehop webhook add https://example.com/hooks/clicks --events link.clicked`
 }
 
 func (w *webhookAddCommand) Run(ctx context.Context) error {
@@ -47,26 +50,37 @@ func (w *webhookListCommand) Run(ctx context.Context) error {
 
 func printWebhooks(list *api.WebhookList) {
 	rows := [][]string{{"ID", "URL", "EVENTS", "STATE", "LAG", "DELIVERED", "ABANDONED", "MISSED", "LAST ERROR"}}
-	for _, w := range list.Webhooks {
-		events := strings.Join(w.Events, ",")
-		state := "ok"
-		lastError := "-"
-		if len(w.Events) == len(webhooks.Types()) {
+	for i := range list.Webhooks {
+		w := &list.Webhooks[i]
+		changes := slices.DeleteFunc(slices.Clone(w.Events), func(event string) bool { return event == webhooks.Clicked })
+		events := strings.Join(changes, ",")
+		if len(changes) == len(webhooks.Types()) {
 			events = "all"
 		}
-		if w.LastFailedAt != nil {
-			lastError = formatTime(w.LastFailedAt) + ": " + w.LastError
-			if w.Failures > 0 || w.LastDeliveredAt == nil || w.LastDeliveredAt.Before(*w.LastFailedAt) {
-				state = "failing"
-			}
+		if len(changes) > 0 {
+			state, lastError := webhookState(w, w.Failures, w.LastDeliveredAt, w.LastFailedAt, w.LastError)
+			rows = append(rows, []string{w.ID, w.URL, events, state, count(w.Lag), count(w.Delivered), count(w.Abandoned), count(w.Missed), lastError})
 		}
-		if w.Disabled {
-			state = "disabled"
-			lastError = formatTime(w.DisabledAt) + ": " + w.DisabledReason
+		if c := w.Clicks; c != nil {
+			state, lastError := webhookState(w, c.Failures, c.LastDeliveredAt, c.LastFailedAt, c.LastError)
+			rows = append(rows, []string{w.ID, w.URL, webhooks.Clicked, state, "-", count(c.Delivered), count(c.Abandoned), count(c.Gaps), lastError})
 		}
-		rows = append(rows, []string{w.ID, w.URL, events, state, count(w.Lag), count(w.Delivered), count(w.Abandoned), count(w.Missed), lastError})
 	}
 	printRows(rows, `No webhooks yet. Add one with "edgehop webhook add URL".`)
+}
+
+// webhookState sums up how a webhook's changes, or its clicks, are getting through.
+func webhookState(w *api.Webhook, failures int, deliveredAt, failedAt *time.Time, cause string) (state, lastError string) {
+	switch {
+	case w.Disabled:
+		return "disabled", formatTime(w.DisabledAt) + ": " + w.DisabledReason
+	case failedAt == nil:
+		return "ok", "-"
+	case failures > 0 || deliveredAt == nil || deliveredAt.Before(*failedAt):
+		return "failing", formatTime(failedAt) + ": " + cause
+	default:
+		return "ok", formatTime(failedAt) + ": " + cause
+	}
 }
 
 type webhookArgument struct {

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 
+	"github.com/edgehop/edgehop/control/internal/clicks/listing"
 	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 )
 
@@ -19,7 +20,7 @@ type ClickQuery struct {
 
 // ClickPage is some clicks, in order of arrival.
 type ClickPage struct {
-	Clicks     []reports.Click `json:"clicks" nullable:"false"`
+	Clicks     []listing.Click `json:"clicks" nullable:"false"`
 	NextCursor string          `json:"nextCursor" doc:"Always given. The last page is empty, and its cursor is the one to poll with."`
 	More       bool            `json:"more" doc:"More clicks may be waiting already, so ask again at once."`
 	Missed     bool            `json:"missed" doc:"The server keeps no archive, and clicks before these may have gone unlisted."`
@@ -32,5 +33,5 @@ func (s *server) listClicks(ctx context.Context, in *ClickQuery) (*reply[ClickPa
 	if err != nil {
 		return nil, err
 	}
-	return &reply[ClickPage]{ClickPage{Clicks: append([]reports.Click{}, page.Clicks...), NextCursor: page.Cursor, More: page.More, Missed: page.Missed}}, nil
+	return &reply[ClickPage]{ClickPage{Clicks: append([]listing.Click{}, page.Clicks...), NextCursor: page.Cursor, More: page.More, Missed: page.Missed}}, nil
 }

@@ -92,7 +92,7 @@ func (s *server) mountLinks() {
 	route(s, "Import and export", endpoint{"backUp", http.MethodPost, "/v1/backup", "Stream a backup of the whole installation, its keys included", admins},
 		s.backUp, inLane(budget.Files), answers(binaryContent(BackupType)))
 
-	route(s, "Webhooks", endpoint{"addWebhook", http.MethodPost, "/v1/webhooks", "Have changes to links posted to a URL", admins}, s.addWebhook, status(http.StatusCreated))
+	route(s, "Webhooks", endpoint{"addWebhook", http.MethodPost, "/v1/webhooks", "Have changes to links, or clicks, posted to a URL", admins}, s.addWebhook, status(http.StatusCreated))
 	route(s, "Webhooks", endpoint{"listWebhooks", http.MethodGet, "/v1/webhooks", "List webhooks, and how far behind each is", admins}, s.listWebhooks)
 	route(s, "Webhooks", endpoint{"testWebhook", http.MethodPost, "/v1/webhooks/{webhook}/test", "Post a test event now", admins}, s.testWebhook)
 	route(s, "Webhooks", endpoint{"enableWebhook", http.MethodPost, "/v1/webhooks/{webhook}/enable", "Resume a disabled webhook", admins}, s.enableWebhook, status(http.StatusNoContent))

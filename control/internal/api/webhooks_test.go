@@ -14,7 +14,7 @@ import (
 
 // openWebhooks does not run the service, so only tests are posted.
 func (s *server) openWebhooks(config *api.Config) {
-	config.Webhooks = webhooks.New(webhooks.Config{Store: s.db, Now: s.now, Log: config.Log})
+	config.Webhooks = webhooks.New(webhooks.Config{Store: s.db, Clicks: config.Reports, Now: s.now, Log: config.Log})
 }
 
 func webhooksAttempts() []attempt {

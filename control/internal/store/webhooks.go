@@ -19,6 +19,19 @@ type Webhook struct {
 	Events    []string
 	CreatedAt time.Time
 	WebhookProgress
+	// Clicks is nil unless it takes clicks.
+	Clicks *ClickProgress `cbor:",omitempty"`
+}
+
+// ClickProgress is how far through the clicks a webhook is. Its events are batches, and its Cursor is not used.
+type ClickProgress struct {
+	// After is the cursor, in the list of clicks, that the next batch follows.
+	After string
+	// Pending is the size of the next batch once that has been tried, so that a repeat has the same clicks.
+	Pending int
+	// Sent counts the clicks that were delivered, and Lost those of the batches that were given up.
+	Sent, Lost uint64
+	WebhookProgress
 }
 
 // WebhookProgress is all that delivery remembers, and has a fixed size.

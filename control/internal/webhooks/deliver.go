@@ -26,22 +26,37 @@ const (
 )
 
 // Run delivers until ctx ends. Each webhook has a courier, which posts its events
-// one at a time and in order, so that none waits for another. It polls, as the
+// one at a time and in order, and another for its clicks, so that none waits for another. It polls, as the
 // log signals only the feed.
 func (s *Service) Run(ctx context.Context) error {
 	defer s.client.CloseIdleConnections()
 	var couriers sync.WaitGroup
 	defer couriers.Wait()
 	var known []store.Webhook
-	busy := map[string]bool{}
-	finished := make(chan string)
+	busy := map[courier]bool{}
+	finished := make(chan courier)
+	start := func(c courier, deliver func() error) {
+		if busy[c] {
+			return
+		}
+		busy[c] = true
+		couriers.Go(func() {
+			if err := deliver(); err != nil && !errors.Is(err, errStopped) {
+				s.pause(ctx, fmt.Errorf("webhook %s: %w", c.webhook, err))
+			}
+			select {
+			case finished <- c:
+			case <-ctx.Done():
+			}
+		})
+	}
 	tick := time.Tick(s.config.Poll)
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case id := <-finished:
-			delete(busy, id) // so the next courier starts from what this one saved
+		case c := <-finished:
+			delete(busy, c) // so the next courier starts from what this one saved
 			continue
 		case <-tick:
 		}
@@ -53,21 +68,21 @@ func (s *Service) Run(ctx context.Context) error {
 		s.metrics.showLag(known, all, head)
 		known = all
 		for _, w := range all {
-			if busy[w.ID] || w.Cursor >= head || s.config.Now().Before(w.RetryAt) {
-				continue
+			if w.Clicks != nil && !s.config.Now().Before(w.Clicks.RetryAt) {
+				own := w
+				start(courier{webhook: w.ID, clicks: true}, func() error { return s.deliverClicks(ctx, &own) })
 			}
-			busy[w.ID] = true
-			couriers.Go(func() {
-				if err := s.deliver(ctx, &w, head); err != nil && !errors.Is(err, errStopped) {
-					s.pause(ctx, fmt.Errorf("webhook %s: %w", w.ID, err))
-				}
-				select {
-				case finished <- w.ID:
-				case <-ctx.Done():
-				}
-			})
+			if w.Cursor < head && !s.config.Now().Before(w.RetryAt) {
+				start(courier{webhook: w.ID}, func() error { return s.deliver(ctx, &w, head) })
+			}
 		}
 	}
+}
+
+// courier names one of a webhook's two streams.
+type courier struct {
+	webhook string
+	clicks  bool
 }
 
 func (s *Service) pause(ctx context.Context, err error) {
@@ -130,30 +145,46 @@ func (s *Service) offer(ctx context.Context, w *store.Webhook, change store.Chan
 	if err != nil {
 		return fmt.Errorf("read the link of change %d: %w", change.Seq, err)
 	}
-	attempt, err := s.post(ctx, w, messageID(w, change.Event), s.describe(event, row))
+	attempt, err := postJSON(ctx, s, w, messageID(w, change.Event), s.describe(event, row))
 	if err != nil {
 		return err
 	}
-	s.metrics.attempts.WithLabelValues(string(attempt.outcome)).Inc()
-	if abandoned := note(&w.WebhookProgress, change.Seq, attempt, s.now()); abandoned {
-		s.metrics.abandoned.Inc()
-		s.config.Log.Warn("gave up an event that a webhook would not take", "webhook", w.ID, "version", change.Seq, "error", attempt.Error)
-	} else if w.Failures == 1 && attempt.Status != http.StatusGone {
-		s.config.Log.Warn("a webhook failed, and will be tried again", "webhook", w.ID, "error", attempt.Error)
-	}
+	s.record(w.ID, &w.WebhookProgress, change.Seq, attempt)
 	if err := s.save(ctx, w); err != nil {
 		return err
 	}
-	if attempt.Status == http.StatusGone {
-		return s.disableGone(ctx, w.ID)
-	}
-	return s.checkEnabled(ctx, w.ID)
+	return s.checkAnswer(ctx, w.ID, attempt)
 }
 
-// save is seen through a stop, so that what was delivered is not sent again.
+// record notes an attempt, and reports whether its event is now given up.
+func (s *Service) record(id string, p *store.WebhookProgress, seq uint64, attempt Attempt) (abandoned bool) {
+	s.metrics.attempts.WithLabelValues(string(attempt.outcome)).Inc()
+	abandoned = note(p, seq, attempt, s.now())
+	if abandoned {
+		s.metrics.abandoned.Inc()
+		s.config.Log.Warn("gave up an event that a webhook would not take", "webhook", id, "version", seq, "error", attempt.Error)
+	} else if p.Failures == 1 && attempt.Status != http.StatusGone {
+		s.config.Log.Warn("a webhook failed, and will be tried again", "webhook", id, "error", attempt.Error)
+	}
+	return abandoned
+}
+
+// checkAnswer disables a webhook whose endpoint is gone. It returns errStopped for one that is disabled.
+func (s *Service) checkAnswer(ctx context.Context, id string, attempt Attempt) error {
+	if attempt.Status == http.StatusGone {
+		return s.disableGone(ctx, id)
+	}
+	return s.checkEnabled(ctx, id)
+}
+
 func (s *Service) save(ctx context.Context, w *store.Webhook) error {
-	err := s.change(context.WithoutCancel(ctx), w.ID, func(tx store.Tx, stored *store.Webhook) error {
-		stored.WebhookProgress = w.WebhookProgress
+	return s.saveProgress(ctx, w.ID, func(stored *store.Webhook) { stored.WebhookProgress = w.WebhookProgress })
+}
+
+// saveProgress is seen through a stop, so that what was delivered is not sent again.
+func (s *Service) saveProgress(ctx context.Context, id string, update func(*store.Webhook)) error {
+	err := s.change(context.WithoutCancel(ctx), id, func(tx store.Tx, stored *store.Webhook) error {
+		update(stored)
 		return store.Webhooks.Save(tx, *stored)
 	})
 	if problem.KindOf(err) == problem.NotFound {

@@ -62,6 +62,9 @@ func (s *Service) Enable(ctx context.Context, actor access.Actor, id string) err
 
 func stopWaiting(tx store.Tx, w *store.Webhook) error {
 	w.RetryAt = time.Time{}
+	if w.Clicks != nil {
+		w.Clicks.RetryAt = time.Time{}
+	}
 	return store.Webhooks.Save(tx, *w)
 }
 

@@ -16,12 +16,17 @@ const (
 	Updated   = "link.updated"
 	Deleted   = "link.deleted"
 	TakenDown = "link.taken-down"
+	// Clicked is sent only to a webhook that names it, and has a batch of clicks in place of a link.
+	Clicked = "link.clicked"
 	// Tested is sent only when asked for, and has no link.
 	Tested = "webhook.test"
 )
 
-// Types returns those that a webhook can choose from.
+// Types returns those that a webhook gets unless it chooses some.
 func Types() []string { return []string{Created, Updated, Deleted, TakenDown} }
+
+// Choices returns those that a webhook can choose from.
+func Choices() []string { return append(Types(), Clicked) }
 
 // Event is the body of a delivery.
 type Event struct {

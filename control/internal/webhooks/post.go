@@ -69,8 +69,8 @@ func sign(secret []byte, id, timestamp string, body []byte) string {
 	return "v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil))
 }
 
-// post returns an error only for what is not the endpoint's doing.
-func (s *Service) post(ctx context.Context, w *store.Webhook, id string, event *Event) (Attempt, error) {
+// postJSON returns an error only for what is not the endpoint's doing.
+func postJSON[Body Event | ClickEvent](ctx context.Context, s *Service, w *store.Webhook, id string, event *Body) (Attempt, error) {
 	body, err := json.Marshal(event)
 	if err != nil {
 		return Attempt{}, fmt.Errorf("encode an event: %w", err)

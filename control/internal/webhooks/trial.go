@@ -21,6 +21,14 @@ type failedTest struct {
 
 var failedTests = store.Collection[failedTest]{Kind: store.Transient + "webhook-failed-test"}
 
+// deliveries counts a webhook's events and batches of clicks together.
+func deliveries(w *store.Webhook) uint64 {
+	if w.Clicks == nil {
+		return w.Delivered
+	}
+	return w.Delivered + w.Clicks.Delivered
+}
+
 // Test posts an event of type Tested, once. If that is delivered, the webhook stops waiting to retry.
 // If not, its Status says so.
 func (s *Service) Test(ctx context.Context, actor access.Actor, id string) (Attempt, error) {
@@ -31,7 +39,7 @@ func (s *Service) Test(ctx context.Context, actor access.Actor, id string) (Atte
 	if err != nil {
 		return Attempt{}, explainRead(id, err)
 	}
-	attempt, err := s.post(ctx, w, messageID(w, []byte(rand.Text())), &Event{Type: Tested, Timestamp: s.now()})
+	attempt, err := postJSON(ctx, s, w, messageID(w, []byte(rand.Text())), &Event{Type: Tested, Timestamp: s.now()})
 	if err != nil {
 		return attempt, err
 	}
@@ -39,7 +47,7 @@ func (s *Service) Test(ctx context.Context, actor access.Actor, id string) (Atte
 		if attempt.outcome == delivered {
 			return errors.Join(stopWaiting(tx, w), failedTests.Delete(tx, id))
 		}
-		return failedTests.Put(tx, id, failedTest{At: s.now().UnixMilli(), Error: attempt.Error, Delivered: w.Delivered})
+		return failedTests.Put(tx, id, failedTest{At: s.now().UnixMilli(), Error: attempt.Error, Delivered: deliveries(w)})
 	})
 	if err != nil && problem.KindOf(err) != problem.NotFound && !problem.IsNoSpace(err) {
 		return attempt, fmt.Errorf("note a webhook's test: %w", err)

@@ -25,7 +25,7 @@ import (
 )
 
 const (
-	// MaxWebhooks also bounds the deliveries in flight, and a metric's labels.
+	// MaxWebhooks also bounds the deliveries in flight, at two each, and a metric's labels.
 	MaxWebhooks = 20
 	maxURL      = 2048
 	secretSize  = 32
@@ -38,6 +38,7 @@ type Config struct {
 	// Host returns that of a link's domain.
 	Host    func(domain string) string
 	Profile func(store.Account) store.Profile
+	Clicks  Clicks
 	// Timeout bounds one attempt. The default is 15 seconds.
 	Timeout time.Duration
 	// Poll is how often the log is looked at. The default is four times a second.
@@ -69,6 +70,8 @@ type Status struct {
 	store.WebhookProgress
 	// Lag counts the changes that have yet to be dealt with, of any type.
 	Lag uint64
+	// Clicks is nil unless it takes clicks.
+	Clicks *store.ClickProgress
 	// DisabledAt is zero while it gets events.
 	DisabledAt     time.Time
 	DisabledReason string
@@ -78,7 +81,7 @@ type Status struct {
 }
 
 func statusOf(w *store.Webhook, head uint64) Status {
-	status := Status{ID: w.ID, URL: addressOf(w).Redacted(), Events: w.Events, CreatedAt: w.CreatedAt, WebhookProgress: w.WebhookProgress, Lag: lagOf(w, head)}
+	status := Status{ID: w.ID, URL: addressOf(w).Redacted(), Events: w.Events, CreatedAt: w.CreatedAt, WebhookProgress: w.WebhookProgress, Lag: lagOf(w, head), Clicks: w.Clicks}
 	if len(w.Events) == 0 {
 		status.Events = Types()
 	}
@@ -119,15 +122,15 @@ func checkURL(address string) error {
 
 func checkEvents(events []string) error {
 	for _, event := range events {
-		if !slices.Contains(Types(), event) {
-			return problem.New(problem.InvalidRequest, "there is no event %.40q: choose from %s", event, strings.Join(Types(), ", ")).In("events")
+		if !slices.Contains(Choices(), event) {
+			return problem.New(problem.InvalidRequest, "there is no event %.40q: choose from %s", event, strings.Join(Choices(), ", ")).In("events")
 		}
 	}
 	return nil
 }
 
 // Add has the changes from now on posted to an address: those of some types or,
-// with none given, all. The secret is never shown again.
+// with none given, all but clicks. The secret is never shown again.
 func (s *Service) Add(ctx context.Context, actor access.Actor, address string, events []string) (added Status, secret string, err error) {
 	address = strings.TrimSpace(address)
 	if err := cmp.Or(allow(actor), checkURL(address), checkEvents(events)); err != nil {
@@ -140,6 +143,9 @@ func (s *Service) Add(ctx context.Context, actor access.Actor, address string, e
 	_, _ = rand.Read(w.Secret) // never fails
 	if w.Cursor, err = s.config.Store.Head(ctx); err != nil {
 		return added, "", fmt.Errorf("find the log's head: %w", err)
+	}
+	if w.Clicks, err = s.startClicks(ctx, w.Events); err != nil {
+		return added, "", err
 	}
 	err = s.config.Store.Write(ctx, func(tx store.Tx) error {
 		all, err := store.Webhooks.ListIn(tx)
@@ -178,7 +184,7 @@ func (s *Service) List(ctx context.Context, actor access.Actor) ([]Status, error
 	list := make([]Status, len(all))
 	for i := range all {
 		list[i] = statusOf(&all[i], head)
-		if test, found := failed[all[i].ID]; found && test.Delivered == all[i].Delivered {
+		if test, found := failed[all[i].ID]; found && test.Delivered == deliveries(&all[i]) {
 			list[i].TestError = test.Error
 			list[i].TestedAt = time.UnixMilli(test.At).UTC()
 		}
@@ -186,6 +192,9 @@ func (s *Service) List(ctx context.Context, actor access.Actor) ([]Status, error
 			list[i].DisabledAt = time.UnixMilli(state.At).UTC()
 			list[i].DisabledReason = state.Reason
 			list[i].RetryAt = time.Time{}
+			if list[i].Clicks != nil {
+				list[i].Clicks.RetryAt = time.Time{}
+			}
 		}
 	}
 	return list, nil

@@ -9,13 +9,12 @@ import (
 	"github.com/edgehop/edgehop/control/internal/accounts/access"
 	"github.com/edgehop/edgehop/control/internal/clicks/archive"
 	"github.com/edgehop/edgehop/control/internal/clicks/archive/scan"
+	"github.com/edgehop/edgehop/control/internal/clicks/listing"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/links/link"
 )
 
 const (
-	// Latest, as a cursor, passes over every click that has arrived.
-	Latest = "latest"
 	// MaxPage is the most clicks in a page.
 	MaxPage = archive.MaxPage
 
@@ -29,49 +28,13 @@ const (
 type ListQuery struct {
 	From, To, Zone string
 	Filters        Filters
-	// Cursor is that of the page before, or Latest. Empty is the beginning.
+	// Cursor is that of the page before, or listing.Latest. Empty is the beginning.
 	Cursor string
 	Limit  int
 }
 
-// Click is one redirect, as the API and webhooks give it. What is not known is empty.
-type Click struct {
-	ID          string    `json:"id" doc:"The same whenever the click is listed with the same filters."`
-	Time        time.Time `json:"time"`
-	ShortCode   string    `json:"shortCode"`
-	ShortURL    string    `json:"shortUrl"`
-	Domain      string    `json:"domain"`
-	Bot         bool      `json:"bot"`
-	Visitor     string    `json:"visitor" doc:"The same for one address and browser during one UTC day, and unrelated on the next."`
-	Referrer    string    `json:"referrer" doc:"A host."`
-	UTMSource   string    `json:"utmSource"`
-	UTMMedium   string    `json:"utmMedium"`
-	UTMCampaign string    `json:"utmCampaign"`
-	Trigger     string    `json:"trigger" enum:"link,qr"`
-	Country     string    `json:"country"`
-	Region      string    `json:"region"`
-	City        string    `json:"city"`
-	Device      string    `json:"device"`
-	OS          string    `json:"os"`
-	Browser     string    `json:"browser"`
-	App         string    `json:"app" doc:"The app whose own browser it was."`
-	PoP         string    `json:"pop"`
-	Destination string    `json:"destination" doc:"The one that was chosen, for a link with rules."`
-}
-
-// Page is some clicks, in order of arrival.
-type Page struct {
-	Clicks []Click
-	// Cursor is never empty.
-	Cursor string
-	// More says that the page ended before the clicks that have arrived did.
-	More bool
-	// Missed says that the server keeps no archive, and that clicks before these may have gone unlisted.
-	Missed bool
-}
-
 // Clicks lists those of an actor's clicks that the filters select, bots' too.
-func (s *Service) Clicks(ctx context.Context, actor access.Actor, q ListQuery) (*Page, error) {
+func (s *Service) Clicks(ctx context.Context, actor access.Actor, q ListQuery) (*listing.Page, error) {
 	chosen, err := s.choose(actor, q.Filters)
 	if err != nil {
 		return nil, err
@@ -80,12 +43,12 @@ func (s *Service) Clicks(ctx context.Context, actor access.Actor, q ListQuery) (
 	if err != nil {
 		return nil, err
 	}
-	if q.Cursor == Latest {
+	if q.Cursor == listing.Latest {
 		cursor, err := s.config.Archive.End(ctx)
 		if err != nil {
 			return nil, explain(err)
 		}
-		return &Page{Cursor: cursor}, nil
+		return &listing.Page{Cursor: cursor}, nil
 	}
 	found, err := s.listSteadily(ctx, chosen, func(selection scan.Selection) (*archive.Page, error) {
 		selection.From = from
@@ -95,11 +58,16 @@ func (s *Service) Clicks(ctx context.Context, actor access.Actor, q ListQuery) (
 	if err != nil {
 		return nil, err
 	}
-	page := &Page{Clicks: make([]Click, len(found.Clicks)), Cursor: found.Cursor, More: found.More, Missed: found.Missed}
+	page := &listing.Page{Clicks: make([]listing.Click, len(found.Clicks)), Cursor: found.Cursor, More: found.More, Missed: found.Missed}
 	for i := range found.Clicks {
 		page.Clicks[i] = s.present(&found.Clicks[i])
 	}
 	return page, nil
+}
+
+// AllClicks is Clicks with no filter, for the server's own work.
+func (s *Service) AllClicks(ctx context.Context, cursor string, limit int) (*listing.Page, error) {
+	return s.Clicks(ctx, access.Job("clicks"), ListQuery{Cursor: cursor, Limit: limit})
 }
 
 // listSteadily reads a page again if the choice gained links while it was read. The cursor might otherwise pass their first clicks.
@@ -146,8 +114,8 @@ func (s *Service) firstPage(ctx context.Context, selection scan.Selection, curso
 	}
 }
 
-func (s *Service) present(c *archive.Click) Click {
-	out := Click{
+func (s *Service) present(c *archive.Click) listing.Click {
+	out := listing.Click{
 		ID: c.ID, Time: time.UnixMilli(c.Time).UTC(), Bot: c.Bot, Trigger: scan.TriggerLink,
 		ShortCode: c.Code, ShortURL: s.config.Links.ShortURL(&link.Link{Domain: c.Domain, Code: c.Code}), Domain: s.config.Domains.Get(c.Domain).Host,
 		Referrer: c.Referrer, UTMSource: c.UTMSource, UTMMedium: c.UTMMedium, UTMCampaign: c.UTMCampaign,

@@ -48,7 +48,7 @@ func start(t *testing.T) *site {
 	p := planetest.New(t)
 	s := &site{Plane: p, t: t, admin: p.As(p.Admin)}
 	s.webhooks = webhooks.New(webhooks.Config{
-		Store: p.DB, ShortURL: p.Links.ShortURL, Profile: p.Accounts.Profile, Poll: time.Millisecond, Now: p.Now, Log: p.Log, Metrics: prometheus.NewRegistry(),
+		Store: p.DB, ShortURL: p.Links.ShortURL, Profile: p.Accounts.Profile, Clicks: p.Reports, Poll: time.Millisecond, Now: p.Now, Log: p.Log, Metrics: prometheus.NewRegistry(),
 		Host: func(domain string) string { return p.Domains.Get(domain).Host },
 	})
 	deployer := testkit.Must(modules.Open(t.Context(), modules.Config{Store: p.DB, Assets: p.Assets, HasPoP: p.Fleet.Has, Now: p.Now}))

@@ -49,7 +49,7 @@ type pages struct {
 // Mount adds the pages to a site.
 func Mount(site *dashboard.Site, c Config) {
 	area := site.Area(files, template.FuncMap{
-		"moduleName": modules.Name, "deploymentStamp": deploymentStamp, "canaryStamp": canaryStamp, "eventTypes": webhooks.Types,
+		"moduleName": modules.Name, "deploymentStamp": deploymentStamp, "canaryStamp": canaryStamp, "eventTypes": webhooks.Choices,
 		"fileOptions": fileOptions, "fileStamp": fileStamp,
 	})
 	p := &pages{

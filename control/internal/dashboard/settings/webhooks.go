@@ -5,9 +5,11 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/edgehop/edgehop/control/internal/dashboard"
 	"github.com/edgehop/edgehop/control/internal/problem"
+	"github.com/edgehop/edgehop/control/internal/store"
 	"github.com/edgehop/edgehop/control/internal/webhooks"
 )
 
@@ -25,6 +27,22 @@ type webhook struct {
 	webhooks.Status
 	// Twin says that another webhook has the same endpoint.
 	Twin bool
+}
+
+// EveryChange reports whether it takes all changes to links, and no clicks.
+func (w webhook) EveryChange() bool { return w.Clicks == nil && len(w.Events) == len(webhooks.Types()) }
+
+// Both is the progress of its changes and its clicks together.
+func (w webhook) Both() store.WebhookProgress {
+	both := w.WebhookProgress
+	if w.Clicks == nil {
+		return both
+	}
+	both.Delivered += w.Clicks.Delivered
+	both.Failures += w.Clicks.Failures
+	both.DeliveredAt = slices.MaxFunc([]time.Time{w.DeliveredAt, w.Clicks.DeliveredAt}, time.Time.Compare)
+	both.FailedAt = slices.MaxFunc([]time.Time{w.FailedAt, w.Clicks.FailedAt}, time.Time.Compare)
+	return both
 }
 
 // Stamp stands for the webhook's being disabled, this time.
@@ -54,12 +72,12 @@ func (p *pages) showWebhooks(c *dashboard.Call, page webhooksPage) (err error) {
 }
 
 func (p *pages) addWebhook(c *dashboard.Call, form dashboard.Form) error {
-	events := slices.DeleteFunc(webhooks.Types(), func(event string) bool { return !form.Checked(event) })
-	switch len(events) {
-	case 0:
+	events := slices.DeleteFunc(webhooks.Choices(), func(event string) bool { return !form.Checked(event) })
+	switch {
+	case len(events) == 0:
 		c.Refused(&form, "events", problem.New(problem.InvalidRequest, "choose at least one event"))
 		return p.showWebhooks(c, webhooksPage{Form: form})
-	case len(webhooks.Types()):
+	case slices.Equal(events, webhooks.Types()):
 		events = nil // which takes in types that are added later
 	}
 	added, secret, err := p.Webhooks.Add(c.Context(), c.Actor, form.Text("url"), events)
