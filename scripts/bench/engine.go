@@ -26,24 +26,11 @@ func (b *bench) engine(ctx context.Context, leader *system) {
 		b.report.add("engine: single creates a second, from 64 callers", o.perSecond(), target{})
 		b.report.add("engine: their p99 ms", o.P99, target{})
 	}
-	var codes []string
 	for round := range b.Rounds {
-		made, perSecond := sys.createInBulk(ctx, round*perRound, perRound)
+		_, perSecond := sys.createInBulk(ctx, round*perRound, perRound)
 		b.report.add("engine: bulk creates a second", perSecond, atLeast(7000))
-		codes = append(codes, made...)
 	}
-	b.backlog(ctx, leader, codes)
-}
-
-// backlog sends ten seconds of the design's peak of clicks at once, and times their counting.
-func (b *bench) backlog(ctx context.Context, leader *system, codes []string) {
-	links := newZipf(len(codes)).draws(350_000)
-	s := leader.newSender(ctx, "backlog")
-	defer s.Close()
-	began := time.Now()
-	s.send(codes, links, began, time.Nanosecond)
-	leader.awaitClicks(ctx, len(links), 100*time.Millisecond)
-	b.report.add("engine: clicks counted a second", float64(len(links))/time.Since(began).Seconds(), target{})
+	b.backlogs(ctx, leader)
 }
 
 // oneByOne creates links with nothing else going on, and deletes each until the PoP confirms.

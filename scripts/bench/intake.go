@@ -64,7 +64,7 @@ func (s *sender) send(codes []string, links []int, began time.Time, interval tim
 type sender struct {
 	*standin.PoP
 	referrers, countries, agents *zipf
-	hosts                        []string
+	hosts, cities                []string
 }
 
 func (s *system) newSender(ctx context.Context, name string) *sender {
@@ -72,12 +72,13 @@ func (s *system) newSender(ctx context.Context, name string) *sender {
 	out := &sender{referrers: newZipf(1000), countries: newZipf(200), agents: newZipf(60), hosts: []string{""}}
 	for i := range 999 {
 		out.hosts = append(out.hosts, fmt.Sprintf("www.referrer%d.example", i))
+		out.cities = append(out.cities, fmt.Sprint("City ", i))
 	}
 	out.PoP = must(standin.Join(token))
 	return out
 }
 
-// add makes up a click. One in ten is a bot's.
+// add makes up a click. One in ten is a bot's, and one link in four has UTM values.
 func (s *sender) add(id uint64, code string, at time.Time) {
 	country := s.countries.draw()
 	agent := s.agents.draw()
@@ -89,6 +90,13 @@ func (s *sender) add(id uint64, code string, at time.Time) {
 			OS:      []string{"Android", "iOS", "Windows", "macOS"}[agent%4],
 			Browser: []string{"Chrome", "Safari", "Firefox", "Edge", "Samsung Browser"}[agent%5],
 		},
+	}
+	c.City = s.cities[(country*7+agent)%len(s.cities)]
+	c.Visitor = 1 + s.agents.random.Uint64N(1<<48-1)
+	if id%4 == 0 {
+		c.UTMSource = c.Browser
+		c.UTMMedium = c.Device
+		c.UTMCampaign = code
 	}
 	check(s.Add(&c, code))
 }

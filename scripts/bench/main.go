@@ -16,14 +16,14 @@ import (
 )
 
 type bench struct {
-	Suites   []string      `arg:"" optional:"" enum:"redirects,tls,empty,start,creates,misses,receipts,intake,history,ranking,blocklist,modules,import,handover,dashboard,engine,overload,swap,tenfold,replica" help:"Run only these: ${enum}."`
+	Suites   []string      `arg:"" optional:"" enum:"redirects,tls,empty,start,creates,misses,receipts,intake,history,ranking,blocklist,modules,import,handover,dashboard,engine,counting,overload,swap,tenfold,replica" help:"Run only these: ${enum}."`
 	Links    int           `default:"1000000" help:"How many links to serve."`
 	Rounds   int           `default:"5" help:"Runs of each measurement. The median is reported."`
 	Duration time.Duration `default:"5s" help:"The length of one run, in whole seconds."`
 	Rate     int           `default:"35000" help:"Requests a second in the suites redirects and swap."`
 	Bin      string        `default:"bin" type:"existingdir" help:"Where the binaries are."`
 	Keep     string        `type:"path" placeholder:"DIR" help:"Keep the database of links here, and use it again."`
-	Store    string        `placeholder:"URL" help:"An empty database for the suite engine or handover, which fills it. By default, SQLite."`
+	Store    string        `placeholder:"URL" help:"An empty database for the suite engine, counting or handover, which fills it. By default, SQLite."`
 
 	work   string
 	codes  []string // the code of destination(i)
@@ -37,7 +37,7 @@ type suite struct {
 
 // seeded is false of the suites that make links of their own.
 func (s suite) seeded() bool {
-	return !slices.Contains([]string{"empty", "ranking", "modules", "import", "handover", "engine"}, s.name)
+	return !slices.Contains([]string{"empty", "ranking", "modules", "import", "handover", "engine", "counting"}, s.name)
 }
 
 func (b *bench) Run(ctx context.Context) error {
@@ -57,7 +57,7 @@ func (b *bench) runSuites(ctx context.Context) {
 	suites := slices.DeleteFunc([]suite{
 		{"redirects", b.redirects}, {"tls", b.realClicks}, {"empty", b.empty}, {"start", b.start}, {"creates", b.creates}, {"misses", b.misses}, {"receipts", b.receipts},
 		{"intake", b.intake}, {"history", b.history}, {"ranking", b.ranking}, {"blocklist", b.blocklist}, {"modules", b.modules},
-		{"import", b.imports}, {"handover", b.handover}, {"dashboard", b.dashboard}, {"engine", b.engine},
+		{"import", b.imports}, {"handover", b.handover}, {"dashboard", b.dashboard}, {"engine", b.engine}, {"counting", b.counting},
 		{"overload", b.overload}, {"swap", b.swap}, {"tenfold", b.tenfold}, {"replica", b.replica},
 	}, func(s suite) bool { return len(b.Suites) > 0 && !slices.Contains(b.Suites, s.name) })
 	if slices.ContainsFunc(suites, suite.seeded) {

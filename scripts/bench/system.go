@@ -152,7 +152,7 @@ func (s *system) awaitIndexed(ctx context.Context) {
 
 // counted is how many clicks the API shows.
 func (s *system) counted(ctx context.Context) int {
-	totals := call[struct{ TotalClicks, BotClicks int }](ctx, s, http.MethodGet, "/v1/analytics?limit=1", "")
+	totals := call[struct{ TotalClicks, BotClicks int }](ctx, s, http.MethodGet, "/v1/analytics?limit=1&detail=none", "")
 	return totals.TotalClicks + totals.BotClicks
 }
 

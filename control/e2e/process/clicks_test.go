@@ -91,3 +91,32 @@ func TestStatsChartsALinkAndAllLinks(t *testing.T) {
 		t.Errorf("stats printed %+v", report)
 	}
 }
+
+func TestClicksAreFilteredFollowedAndPostedFromTheCommandLine(t *testing.T) {
+	t.Parallel()
+	receiver := webhookstest.New(t)
+	c := startControl(t)
+	lis := c.startPoP("lis")
+	receiver.Trust(soleWord(t, c.cli("webhook", "add", receiver.URL, "--events", "link.clicked").succeed(t)))
+	c.cli("shorten", lunch, "--alias", "sale", "--tag", "spring").succeed(t)
+	following := c.cli("clicks", "--follow", "--from", "1h", "--utm-source", "mail").start(t)
+	lis.wantRedirect("sale", lunch)
+	lis.wantRedirect("sale?utm_source=mail&utm_campaign=first", lunch)
+	following.awaitPrinted("utm mail/first")
+	c.stop()
+	c.start()
+	lis.wantRedirect("sale?utm_source=mail&utm_campaign=second", lunch)
+	following.awaitPrinted("utm mail/second")
+	following.stop()
+	testkit.Equal(t, strings.Count(following.stdout.String(), baseURL+"/sale"), 2)
+
+	wantContains(t, c.cli("stats", "--tag", "spring", "--utm-source", "mail").succeed(t), "Only tag spring; utmSource mail", "2 by people", "Unique visitors", "second")
+	wantContains(t, c.cli("stats", "sale", "--utm-source", "(none)", "--csv").succeed(t), "\nutmSource,(none),1,,\n")
+	c.cli("stats", "--device", "phone").wantFailure(t, "mobile")
+	testkit.Equal(t, decodeOutput[listing.Click](t, c.cli("clicks", "--json", "--limit", "1")).ShortCode, "sale")
+	await(t, "the webhook to have every click", func() bool {
+		return decodeOutput[api.WebhookList](t, c.cli("webhook", "list", "--json")).Webhooks[0].Clicks.Delivered == 3
+	})
+	wantContains(t, receiver.Seen()[len(receiver.Seen())-1].Body, `"type":"link.clicked"`, `"utmCampaign":"second"`)
+	wantContains(t, c.cli("webhook", "list").succeed(t), "link.clicked", "ok")
+}

@@ -172,7 +172,7 @@ func (s *server) click(code string, clicks ...click.Click) {
 	for i := range clicks {
 		clicks[i].Link, clicks[i].Owner = l.ID, l.Record().Owner
 	}
-	s.clicks.Deliver(clicks...)
+	s.clicks.DeliverOn(l.Key(), clicks...)
 	_, err = stats.NewCounter(stats.CounterConfig{Store: s.clicks.Store, Documents: s.db, Inbox: s.clicks.Inbox, Now: s.now}).Step(s.t.Context())
 	testkit.OK(s.t, err)
 }

@@ -69,6 +69,6 @@ func TestABadWebhookIsRefused(t *testing.T) {
 		{"POST /v1/webhooks", `{"url": "e.example/hook"}`, 422, "invalid-request", "http or https"},
 		{"POST /v1/webhooks", `{"url": "ftp://e.example/"}`, 422, "invalid-request", "http or https"},
 		{"POST /v1/webhooks", `{"url": "https://e.example/` + strings.Repeat("x", 2048) + `"}`, 422, "invalid-request", "2048"},
-		{"POST /v1/webhooks", `{"url": "https://e.example/", "events": ["link.clicked"]}`, 422, "invalid-request", "link.taken-down"},
+		{"POST /v1/webhooks", `{"url": "https://e.example/", "events": ["link.visited"]}`, 422, "invalid-request", "link.taken-down"},
 	})
 }

@@ -37,6 +37,7 @@ type sender struct {
 	elapsed atomic.Int64
 	links   uint64
 	timeout time.Duration
+	clicks webhooks.Clicks
 }
 
 func open(t *testing.T) *sender {
@@ -53,7 +54,7 @@ func open(t *testing.T) *sender {
 func (s *sender) renew() {
 	s.metrics = prometheus.NewRegistry()
 	s.Service = webhooks.New(webhooks.Config{
-		Store: s.db, ShortURL: func(l *link.Link) string { return "https://go.example/" + l.Code },
+		Store: s.db, Clicks: s.clicks, ShortURL: func(l *link.Link) string { return "https://go.example/" + l.Code },
 		Host:    func(string) string { return "go.example" },
 		Profile: func(store.Account) store.Profile { return store.Profile{Name: "ana"} },
 		Timeout: s.timeout, Poll: 2 * time.Millisecond, Now: func() time.Time { return hour(0).Add(time.Duration(s.elapsed.Load())) },

@@ -81,3 +81,19 @@ func TestABadWebhookIsRefusedWithWhatWasTyped(t *testing.T) {
 	}
 	s.admin.Post(webhooksPath, form("url", "https://me:hunter2@hooks.example/?<b>", webhooks.Deleted, "on")).Want(http.StatusOK, "hooks.example").Lacks("hunter2", "?<b>")
 }
+
+func TestAWebhookGetsClicksOnlyIfTheyAreTicked(t *testing.T) {
+	s := start(t)
+	s.admin.Get(webhooksPath).Want(http.StatusOK, `name="link.clicked"`, `name="link.created" checked`).Lacks(`name="link.clicked" checked`)
+	r := webhookstest.New(t)
+	page := s.admin.Post(webhooksPath, form("url", r.URL, webhooks.Clicked, "on")).Want(http.StatusOK, "0 clicks delivered")
+	r.Trust(html.UnescapeString(regexp.MustCompile(`whsec_[^<]+`).FindString(page.Body)))
+	stopped := make(chan error)
+	go func() { stopped <- s.webhooks.Run(t.Context()) }()
+	t.Cleanup(func() { <-stopped })
+	s.Clicks.Deliver(click.Click{Link: 1}, click.Click{Link: 2})
+	s.awaitWebhooks("2 clicks delivered, in 1 batch")
+	r.Answer(webhookstest.Status(http.StatusBadGateway))
+	s.Clicks.Deliver(click.Click{Link: 1})
+	s.awaitWebhooks("1 failed attempt at a batch of clicks")
+}

@@ -62,7 +62,23 @@ func Batch(h click.Header, clicks ...click.Click) []byte {
 func (in *Inbox) Deliver(clicks ...click.Click) {
 	in.t.Helper()
 	in.sent++
-	if _, err := in.Take(in.t.Context(), PoP, &wire.Clicks{Batch: Batch(click.Header{Number: in.sent}, clicks...)}); err != nil {
+	in.take(Batch(click.Header{Number: in.sent}, clicks...))
+}
+
+// DeliverOn is Deliver for the clicks of one link, whose key it is given.
+func (in *Inbox) DeliverOn(key string, clicks ...click.Click) {
+	in.t.Helper()
+	in.sent++
+	var b click.Builder
+	for i := range clicks {
+		b.Add(&clicks[i], []byte(key))
+	}
+	in.take(b.Finish(click.Header{Number: in.sent}))
+}
+
+func (in *Inbox) take(batch []byte) {
+	in.t.Helper()
+	if _, err := in.Take(in.t.Context(), PoP, &wire.Clicks{Batch: batch}); err != nil {
 		in.t.Fatal(err)
 	}
 }
