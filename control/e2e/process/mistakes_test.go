@@ -100,6 +100,6 @@ func TestClientMistakeIsOneClearLine(t *testing.T) {
 	c.cli("stats", "--tz", "Mars/Olympus").wantFailure(t, "Mars/Olympus", "Europe/Lisbon")
 	c.cli("stats", "--from", "lately").wantFailure(t, "lately", "7d")
 	c.cli("stats", "--from", "2020-02-01", "--to", "2020-01-01").wantFailure(t, "must be before")
-	c.cli("stats", "--top", "0").wantFailure(t, "--top", "250")
+	c.cli("stats", "--top", "0").wantFailure(t, "--top", "1000")
 	c.cli("pop", "revoke", "nobody").wantFailure(t, `no PoP named "nobody"`)
 }

@@ -45,7 +45,7 @@ type Clicks interface {
 	Dropped(ctx context.Context) (map[string]uint64, error)
 
 	// AllRollups and AllTotals call take for each, groups' too, in any order, until it fails.
-	// AllRollups may pass over a link that has no total. They read in pages, and so are of one moment only while nothing is folded.
+	// They read in pages, and so are of one moment only while nothing is folded.
 	AllRollups(ctx context.Context, take func(link uint64, p rollup.Period, r *rollup.Rollup) error) error
 	AllTotals(ctx context.Context, take func(link uint64, t Total, heat rollup.Heat) error) error
 	// Boots returns what Receive remembers, by PoP and then the least recently heard from first.

@@ -25,6 +25,8 @@ const (
 	retryInterval       = 5 * time.Second
 	// pollInterval finds the batches that other nodes took.
 	pollInterval = 500 * time.Millisecond
+	// leastFold is the fewest clicks that failures bring a fold's limit down to.
+	leastFold = 10_000
 )
 
 // CounterConfig is what a Counter stands on.
@@ -44,6 +46,8 @@ type Counter struct {
 	counted prometheus.Counter
 	// folding is when the oldest delivery in hand arrived, in Unix milliseconds, or 0.
 	folding atomic.Int64
+	// limit is the most clicks in the next fold. A failure halves it, in case the fold was too much for the database, and successes restore it.
+	limit int
 }
 
 // NewCounter returns a counter, of which one may run on a store.
@@ -51,6 +55,7 @@ func NewCounter(config CounterConfig) *Counter {
 	with := promauto.With(config.Metrics)
 	c := &Counter{
 		config:  config,
+		limit: config.Store.FoldLimit(),
 		counted: with.NewCounter(prometheus.CounterOpts{Name: "edgehop_clicks_counted_total", Help: "Clicks folded into rollups."}),
 	}
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "edgehop_clicks_behind_seconds", Help: "How long the clicks now being counted have waited in the inbox."}, func() float64 {
@@ -67,14 +72,17 @@ func (c *Counter) Run(ctx context.Context) error {
 	for {
 		began := time.Now()
 		more, err := c.Step(ctx)
-		rest := min(max(time.Since(began), leastRest), mostRest)
-		if err != nil && ctx.Err() == nil {
+		worked := time.Since(began)
+		switch {
+		case err != nil && ctx.Err() == nil:
 			c.config.Log.Error("cannot count clicks; will keep trying", "error", err)
-			rest = retryInterval
-		} else if more {
-			rest = leastRest
+			jobs.Pause(ctx, retryInterval)
+		case more:
+			jobs.Pause(ctx, leastRest)
+		default:
+			c.rest(ctx, min(max(worked, leastRest), mostRest))
 		}
-		if !jobs.Pause(ctx, rest) {
+		if ctx.Err() != nil {
 			return nil
 		}
 		if err == nil && !more {
@@ -86,6 +94,19 @@ func (c *Counter) Run(ctx context.Context) error {
 			}
 		}
 	}
+}
+
+// rest ends early once clicks stop arriving, as there are then no more to gather.
+func (c *Counter) rest(ctx context.Context, length time.Duration) {
+	var received uint64
+	for ; length > pollInterval; length -= pollInterval {
+		progress, err := c.config.Store.Progress(ctx)
+		if err != nil || progress.Received == received || !jobs.Pause(ctx, pollInterval) {
+			return // the next step reports an error that lasts
+		}
+		received = progress.Received
+	}
+	jobs.Pause(ctx, length)
 }
 
 // Step does what is waiting, or a large part of it, and reports whether it left any.
@@ -106,7 +127,7 @@ func (c *Counter) count(ctx context.Context) (more bool, err error) {
 	if err != nil {
 		return false, fmt.Errorf("read the inbox: %w", err)
 	}
-	run, err := c.config.Inbox.Read(ctx, progress.Folded, c.config.Store.FoldLimit(), nil)
+	run, err := c.config.Inbox.Read(ctx, progress.Folded, c.limit, nil)
 	if err != nil || run.Last.ID == 0 {
 		return false, err
 	}
@@ -118,8 +139,10 @@ func (c *Counter) count(ctx context.Context) (more bool, err error) {
 	}
 	err = c.config.Store.Fold(ctx, progress.Folded, run.Last.ID, func(tx store.RollupTx) error { return fold(tx, run.Entries, moved) })
 	if err != nil {
+		c.limit = max(c.limit/2, leastFold)
 		return false, fmt.Errorf("fold clicks: %w", err)
 	}
+	c.limit = min(c.limit+c.limit/10, c.config.Store.FoldLimit())
 	c.folding.Store(0)
 	c.counted.Add(float64(len(run.Entries)))
 	return run.More, nil

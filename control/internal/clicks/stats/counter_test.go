@@ -56,3 +56,39 @@ func TestAFailedFoldCountsNothingAndItsRetryCountsOnce(t *testing.T) {
 		testkit.Alike(t, s.report(0, stats.Query{}).People, 1)
 	}
 }
+
+// cramped refuses a fold of over 25,000 clicks.
+type cramped struct {
+	store.Clicks
+	store.RollupTx
+}
+
+func (*cramped) FoldLimit() int { return 40_000 }
+
+func (c *cramped) Fold(ctx context.Context, after, through uint64, fn func(store.RollupTx) error) error {
+	return c.Clicks.Fold(ctx, after, through, func(tx store.RollupTx) error {
+		c.RollupTx = tx
+		return fn(c)
+	})
+}
+
+func (c *cramped) AddTotal(link uint64, t store.Total, heat rollup.Heat) error {
+	if t.People > 25_000 {
+		return errDisk
+	}
+	return c.RollupTx.AddTotal(link, t, heat)
+}
+
+func TestAFoldThatIsTooMuchForTheDatabaseIsTriedInSmallerParts(t *testing.T) {
+	s := start(t, day(2024, 3, 22))
+	for range 6 {
+		s.Deliver(slices.Repeat([]click.Click{{Time: s.Now().UnixMilli()}}, 5000)...)
+	}
+	counter := stats.NewCounter(stats.CounterConfig{Store: &cramped{Clicks: s.Store}, Documents: s.links, Inbox: s.Inbox.Inbox, Now: s.Now})
+	_, err := counter.Step(t.Context())
+	testkit.Alike(t, errors.Is(err, errDisk), true)
+	for range 2 {
+		testkit.Get(counter.Step(t.Context()))(t)
+	}
+	testkit.Alike(t, s.report(0, stats.Query{}).People, 30_000)
+}

@@ -34,8 +34,8 @@ func (c *Clicks) Fold(ctx context.Context, after, through uint64, fn func(store.
 }
 
 // FoldLimit implements store.Clicks. The more clicks a fold has, the more share a write. But a click
-// can cost three documents, and the server gives a transaction a minute.
-func (c *Clicks) FoldLimit() int { return 100_000 }
+// can cost three documents, and the server limits a transaction's time and size.
+func (c *Clicks) FoldLimit() int { return 250_000 }
 
 // place names a rollup.
 type place struct {
@@ -107,9 +107,19 @@ func (t *foldTx) readTotals(ids []uint64) error {
 	})
 }
 
+// knows reports whether the collection of rollups need not be asked for one.
 func (t *foldTx) knows(at place) bool {
 	_, read := t.stored[at]
-	return read || t.totals[at.link].recent(at.period) != nil
+	return read || t.unfiled(at)
+}
+
+// unfiled reports whether a rollup is known not to be in the collection of rollups.
+func (t *foldTx) unfiled(at place) bool {
+	if d, read := t.stored[at]; read {
+		return d == nil
+	}
+	total, read := t.totals[at.link]
+	return read && total.rulesOut(at.period)
 }
 
 func (t *foldTx) Rollup(link uint64, p rollup.Period) (*rollup.Rollup, error) {
@@ -140,7 +150,7 @@ func (t *foldTx) PutRollup(link uint64, p rollup.Period, r *rollup.Rollup) error
 func (t *foldTx) AddTotal(link uint64, total store.Total, heat rollup.Heat) error {
 	d := totalDoc{Link: link, People: total.People, Bots: total.Bots, First: total.First, Heat: heat}
 	if earlier, ok := t.added[link]; ok {
-		d = d.plus(earlier)
+		d.add(earlier)
 	}
 	t.added[link] = d
 	t.writes++
@@ -151,10 +161,13 @@ func (t *foldTx) AddTotal(link uint64, total store.Total, heat rollup.Heat) erro
 // Either costs the server far less than a replacement.
 func (t *foldTx) finish() error {
 	byLink := map[uint64][]*rollupDoc{}
+	for link := range t.added {
+		byLink[link] = nil
+	}
 	for at, d := range t.put {
 		byLink[at.link] = append(byLink[at.link], d)
 	}
-	if err := t.readTotals(slices.AppendSeq(slices.Collect(maps.Keys(byLink)), maps.Keys(t.added))); err != nil {
+	if err := t.readTotals(slices.Collect(maps.Keys(byLink))); err != nil {
 		return err
 	}
 	t.writeTotals(byLink)
@@ -176,7 +189,7 @@ func (t *foldTx) writeRollups() {
 		overwrite(t.transaction, rollups, inPeriod(period), "link", docs, func(d *rollupDoc) uint64 { return d.Link })
 	}
 	for at, d := range t.put {
-		if old, known := t.stored[at]; known && old == nil {
+		if t.unfiled(at) {
 			t.add(rollups, insertion(d))
 		} else {
 			t.add(rollups, replacement(at.filter(), d))
@@ -184,57 +197,43 @@ func (t *foldTx) writeRollups() {
 	}
 }
 
-// writeTotals takes from t.put the rollups that go into the totals, and adds those that leave them.
-func (t *foldTx) writeTotals(put map[uint64][]*rollupDoc) {
-	var changed []totalDoc
+// writeTotals is given the links that have changed, each with the rollups that were put.
+func (t *foldTx) writeTotals(changed map[uint64][]*rollupDoc) {
+	var grown []totalDoc
 	for _, old := range t.foundTotals {
-		d := *old
-		added, counted := t.added[d.Link]
-		if counted {
-			d = old.plus(added)
-			delete(t.added, d.Link)
-		}
-		if t.takeRecent(&d, old.Recent, put[d.Link]) || counted {
-			changed = append(changed, d)
+		if put, ok := changed[old.Link]; ok {
+			grown = append(grown, t.grow(*old, put))
+			delete(changed, old.Link)
 		}
 	}
-	overwrite(t.transaction, totals, nil, "_id", changed, func(d totalDoc) uint64 { return d.Link })
-	for _, d := range t.added {
-		t.takeRecent(&d, nil, put[d.Link])
-		t.add(totals, insertion(d))
+	overwrite(t.transaction, totals, nil, "_id", grown, func(d totalDoc) uint64 { return d.Link })
+	for _, link := range slices.Sorted(maps.Keys(changed)) {
+		t.add(totals, insertion(t.grow(totalDoc{Link: link, Bare: true, Unfiled: 1}, changed[link])))
 	}
 }
 
-// takeRecent gives a total its link's latest day and quarter, among those that it had and those that are
-// new. The others go to the collection of rollups. It reports whether the total has changed.
-func (t *foldTx) takeRecent(total *totalDoc, had []recentDoc, put []*rollupDoc) (changed bool) {
-	var homeless []*rollupDoc
-	for i := range had {
-		at := place{total.Link, had[i].period()}
-		t.stored[at] = nil
-		if t.put[at] == nil {
-			homeless = append(homeless, had[i].of(total.Link))
+// grow gives a total its new clicks, and its link's latest day and quarter among those that are not filed.
+// It takes those out of t.put, and puts there the ones that it had before.
+func (t *foldTx) grow(total totalDoc, put []*rollupDoc) totalDoc {
+	if added, ok := t.added[total.Link]; ok {
+		total.add(added)
+	}
+	for i := range total.Recent {
+		if at := (place{total.Link, total.Recent[i].period()}); t.put[at] == nil {
+			put = append(put, total.Recent[i].of(total.Link))
 		}
 	}
-	for _, d := range put {
-		if old, known := t.stored[place{d.Link, d.period()}]; known && old == nil {
-			homeless = append(homeless, d)
-			changed = true
-		}
-	}
-	slices.SortFunc(homeless, func(a, b *rollupDoc) int { return comparePeriods(b.period(), a.period()) })
+	slices.SortFunc(put, func(a, b *rollupDoc) int { return comparePeriods(b.period(), a.period()) })
 	total.Recent = nil
-	taken := map[bool]bool{} // by whether it is a whole day
-	for _, d := range homeless {
+	for _, d := range put {
 		at := place{d.Link, d.period()}
-		whole := d.Slot == rollup.WholeDay
-		if taken[whole] || len(d.Detail) >= largeDetail {
+		if t.unfiled(at) && total.hasRoomFor(d) {
+			total.Recent = append(total.Recent, recentOf(d))
+			delete(t.put, at)
+		} else {
+			total.noteFiled(at.period)
 			t.put[at] = d
-			continue
 		}
-		taken[whole] = true
-		total.Recent = append(total.Recent, recentOf(d))
-		delete(t.put, at)
 	}
-	return changed
+	return total
 }

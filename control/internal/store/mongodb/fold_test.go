@@ -94,3 +94,27 @@ func TestRollupsThatWouldNotFitInOneStatementAreStillWritten(t *testing.T) {
 	}
 	testkit.Alike(t, testkit.Get(clicks.Sum(t.Context(), 7, rollup.Block{First: day, Last: day}))(t).Bots, 2)
 }
+
+// The documents are as schemas 1 and 2 wrote them.
+func TestCountsFromBeforeTotalsHeldRollupsShowAndGrow(t *testing.T) {
+	ctx := t.Context()
+	_, clicks := node(t, newDatabase(t), 1)
+	const link = int64(7)
+	quarter := rollup.Period{Day: 5, Slot: 3}
+	noDetail := []byte{0, 0, 0}
+	for _, slot := range []int{quarter.Slot, rollup.WholeDay} {
+		old := bson.D{is("link", link), is("slot", slot), is("day", quarter.Day), is("people", int64(10)), is("bots", int64(0)), is("detail", noDetail)}
+		testkit.Get(clicks.db.in(rollups).InsertOne(ctx, old))(t)
+	}
+	old := bson.D{is("_id", link), is("people", int64(10)), is("bots", int64(0)), is("first", int64(483)), is("heat", 1.0)}
+	testkit.Get(clicks.db.in(totals).InsertOne(ctx, old))(t)
+
+	for _, p := range []rollup.Period{{Day: 4}, quarter, {Day: 5, Slot: 4}, {Day: 6}, quarter} {
+		testkit.OK(t, clicks.Fold(ctx, 0, 0, func(tx store.RollupTx) error { return countApart(tx, []uint64{7}, []rollup.Period{p, p.Whole()}) }))
+	}
+	var got []uint64
+	all := rollup.Block{First: rollup.Period{Day: 4}, Last: rollup.Period{Day: 6}.Whole()}
+	testkit.OK(t, clicks.Rollups(ctx, 7, all, func(_ rollup.Period, r *rollup.Rollup) { got = append(got, r.People) }))
+	testkit.Alike(t, got, []uint64{1, 1, 12, 1, 13, 1, 1})
+	testkit.Alike(t, testkit.Get(clicks.Totals(ctx, []uint64{7}))(t)[7].People, 15)
+}

@@ -47,6 +47,26 @@ func (d *totalDoc) recent(p rollup.Period) *recentDoc {
 	return nil
 }
 
+// startOf gives a day the number of its first quarter.
+func startOf(p rollup.Period) rollup.Quarter { return p.Quarter(p.Slot % rollup.WholeDay) }
+
+// rulesOut reports whether the collection of rollups cannot have one of the link's. It may be called on nil.
+func (d *totalDoc) rulesOut(p rollup.Period) bool {
+	return d == nil || d.recent(p) != nil || d.Unfiled != 0 && startOf(p) >= d.Unfiled
+}
+
+func (d *totalDoc) noteFiled(p rollup.Period) {
+	if d.Unfiled != 0 {
+		d.Unfiled = max(d.Unfiled, startOf(p)+1)
+	}
+}
+
+// hasRoomFor allows one small rollup of a day, and one of a quarter.
+func (d *totalDoc) hasRoomFor(r *rollupDoc) bool {
+	sameKind := func(other recentDoc) bool { return (other.Slot == rollup.WholeDay) == (r.Slot == rollup.WholeDay) }
+	return len(r.Detail) < largeDetail && !slices.ContainsFunc(d.Recent, sameKind)
+}
+
 // recentIn returns the rollups of a block that some links' totals have. Read them before the
 // collection of rollups: one that moves meanwhile is then found twice, and not missed.
 func (c *Clicks) recentIn(ctx context.Context, links []uint64, b rollup.Block) (found []*rollupDoc, err error) {

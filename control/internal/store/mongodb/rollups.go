@@ -46,15 +46,31 @@ type totalDoc struct {
 	// Recent has the link's latest day and quarter, the later first, so that most clicks change only this document.
 	// Each moves to the collection of rollups when a later one comes, and is never in both.
 	Recent []recentDoc `bson:"recent,omitempty"`
+	// Unfiled is after the start of all the link's periods in the collection of rollups, so that a
+	// later one need not be looked for. It is 0 if that is not known, as in a total from before schema 3.
+	Unfiled rollup.Quarter `bson:"unfiled,omitempty"`
+	// Bare says that the link has rollups but no total yet, as during a restore. So a link with no document has no rollups.
+	Bare bool `bson:"bare,omitempty"`
 }
 
 func (d *totalDoc) total() store.Total {
 	return store.Total{Counts: rollup.Counts{People: d.People, Bots: d.Bots}, First: d.First}
 }
 
-func (d *totalDoc) plus(other totalDoc) totalDoc {
-	return totalDoc{Link: d.Link, People: d.People + other.People, Bots: d.Bots + other.Bots, First: min(d.First, other.First), Heat: d.Heat.Plus(other.Heat)}
+func (d *totalDoc) add(other totalDoc) {
+	if d.Bare {
+		d.Bare = false
+		d.First = other.First
+		d.Heat = other.Heat
+	} else {
+		d.First = min(d.First, other.First)
+		d.Heat = d.Heat.Plus(other.Heat)
+	}
+	d.People += other.People
+	d.Bots += other.Bots
 }
+
+func notBare() bson.E { return is("bare", doc("$exists", false)) }
 
 func between[T any](field string, low, high T) bson.E {
 	return is(field, bson.D{is("$gte", low), is("$lte", high)})
@@ -135,7 +151,7 @@ func (c *Clicks) Daily(ctx context.Context, ids []uint64, first int64, days int)
 // Totals implements store.Clicks.
 func (c *Clicks) Totals(ctx context.Context, ids []uint64) (map[uint64]store.Total, error) {
 	found := map[uint64]store.Total{}
-	return found, eachOf(c.db.reader(ctx), query{from: totals, fields: withoutRecent()}, "_id", ids, func(d *totalDoc) error {
+	return found, eachOf(c.db.reader(ctx), query{from: totals, filter: bson.D{notBare()}, fields: withoutRecent()}, "_id", ids, func(d *totalDoc) error {
 		found[d.Link] = d.total()
 		return nil
 	})
@@ -145,7 +161,7 @@ func (c *Clicks) Totals(ctx context.Context, ids []uint64) (map[uint64]store.Tot
 func (c *Clicks) Warm(ctx context.Context, from uint64, least rollup.Heat, limit int) ([]store.Warmth, error) {
 	ctx, cancel := context.WithTimeout(ctx, censusTimeout)
 	defer cancel()
-	q := query{from: totals, filter: bson.D{between("_id", signed(from), rollup.FirstGroup-1), is("heat", doc("$gte", least))}, sort: doc("_id", 1)}
+	q := query{from: totals, filter: bson.D{between("_id", signed(from), rollup.FirstGroup-1), is("heat", doc("$gte", least)), notBare()}, sort: doc("_id", 1)}
 	q.fields = withoutRecent()
 	return first(c.db.reader(ctx), q, limit, func(d *totalDoc) store.Warmth { return store.Warmth{Link: d.Link, Heat: d.Heat} })
 }
@@ -214,7 +230,7 @@ func (c *Clicks) rollupsOf(ctx context.Context, page []*totalDoc, take func(*rol
 // AllTotals implements store.Clicks.
 func (c *Clicks) AllTotals(ctx context.Context, take func(uint64, store.Total, rollup.Heat) error) error {
 	return c.scanTotals(ctx, withoutRecent(), scanPage, func(page []*totalDoc) error {
-		for _, d := range page {
+		for _, d := range slices.DeleteFunc(slices.Clone(page), func(d *totalDoc) bool { return d.Bare }) {
 			if err := take(d.Link, d.total(), d.Heat); err != nil {
 				return err
 			}

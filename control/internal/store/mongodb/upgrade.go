@@ -24,16 +24,13 @@ const upgradeRows = 200
 type upgradeStep func(*tx) (more bool, err error)
 
 // upgrade brings version 1, which had a field for each of a link's and a kind of row for each entity, to the present one.
-// Version 2 lacks only an index, which has been made by now.
+// Version 2 needs no conversion, but its nodes must have stopped, as they would drop the rollups that a total now holds.
 func (s *Store) upgrade(ctx context.Context) error {
 	var found *schema
 	err := store.AwaitRelease(ctx, func() (held bool, err error) {
 		found, err = schemas.get(s.db.reader(ctx))
 		if err != nil || found.Version == schemaVersion {
 			return false, err
-		}
-		if found.Version > releasedVersion {
-			return false, nil
 		}
 		upgrader := store.Holder{ID: "upgrade"}
 		holder, err := s.Lease(ctx, store.LeaderLease, upgrader, time.Millisecond)
