@@ -6,6 +6,9 @@ import (
 	"testing"
 
 	"github.com/edgehop/edgehop/control/internal/api"
+	"github.com/edgehop/edgehop/control/internal/clicks/listing"
+	"github.com/edgehop/edgehop/control/internal/webhooks/webhookstest"
+	"github.com/edgehop/edgehop/shared/testkit"
 )
 
 const lunch = "https://example.com/lunch"

@@ -2,6 +2,7 @@ package reports_test
 
 import (
 	"errors"
+	"net/url"
 	"strings"
 	"testing"
 	"time"

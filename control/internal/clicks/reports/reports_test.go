@@ -3,7 +3,9 @@ package reports_test
 import (
 	"context"
 	"encoding/csv"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/edgehop/edgehop/control/internal/webhooks"
 	"github.com/edgehop/edgehop/control/internal/webhooks/webhookstest"
+	"github.com/edgehop/edgehop/shared/click"
 	"github.com/edgehop/edgehop/shared/testkit"
 )
 

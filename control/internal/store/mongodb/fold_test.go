@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"go.mongodb.org/mongo-driver/v2/bson"
+
 	"github.com/edgehop/edgehop/control/internal/clicks/rollup"
 	"github.com/edgehop/edgehop/control/internal/store"
 	"github.com/edgehop/edgehop/shared/click"

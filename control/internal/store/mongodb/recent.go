@@ -3,6 +3,7 @@ package mongodb
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
