@@ -21,7 +21,7 @@ type bench struct {
 	Rounds   int           `default:"5" help:"Runs of each measurement. The median is reported."`
 	Duration time.Duration `default:"5s" help:"The length of one run, in whole seconds."`
 	Rate     int           `default:"35000" help:"Requests a second in the suites redirects and swap."`
-	Bin      string        `default:"bin" type:"existingdir" help:"Where the binaries are."`
+	Bin      string        `default:"bin" type:"path" help:"Where the binaries are."`
 	Keep     string        `type:"path" placeholder:"DIR" help:"Keep the database of links here, and use it again."`
 	Store    string        `placeholder:"URL" help:"An empty database for the suite engine, counting or handover, which fills it. By default, SQLite."`
 

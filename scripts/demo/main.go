@@ -16,7 +16,7 @@ import (
 )
 
 type demo struct {
-	Bin string           `default:"bin" type:"existingdir" help:"Where the binaries are."`
+	Bin string           `default:"bin" type:"path" help:"Where the binaries are."`
 	For program.Duration `default:"8h" placeholder:"DURATION" help:"Stop after this much traffic (${default})."`
 }
 
