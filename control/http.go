@@ -13,6 +13,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/api/budget"
 	"github.com/edgehop/edgehop/control/internal/api/yourls"
 	"github.com/edgehop/edgehop/control/internal/dashboard"
+	"github.com/edgehop/edgehop/control/internal/dashboard/clickpages"
 	"github.com/edgehop/edgehop/control/internal/dashboard/fleetpages"
 	"github.com/edgehop/edgehop/control/internal/dashboard/linkpages"
 	"github.com/edgehop/edgehop/control/internal/dashboard/once"
@@ -48,8 +49,7 @@ func (p *plane) serveSynced(w http.ResponseWriter, r *http.Request) {
 
 func (p *plane) mountAPI(context.Context) error {
 	p.openAPI = api.Mount(p.mux, api.Config{
-		Links: p.links, Catalog: p.catalog, Stats: p.stats, Reports: p.reports,
-		GeoIP: p.geoIP, UnknownCodes: p.unknownCodes,
+		Links: p.links, Catalog: p.catalog, Stats: p.stats, Reports: p.reports, Shares: p.shares, GeoIP: p.geoIP, UnknownCodes: p.unknownCodes,
 		Fleet: p.fleet, HotSet: hotSetPublisher{p}, Domains: p.domains, Now: time.Now,
 		Accounts: p.accounts, Blocklists: p.blocklists, Abuse: p.abuse, Reservations: p.reservations, Modules: p.modules,
 		Transfer: p.transfer, Backup: p.backup, Webhooks: p.webhooks, SignIn: p.signIn, Certificates: p.certificates, Metrics: p.Metrics, Log: p.Log,
@@ -64,7 +64,8 @@ func (p *plane) mountDashboard(context.Context) error {
 	p.forms = once.New(p.store, time.Now)
 	sessions := people.Sessions{SignIn: p.signIn, Proxies: p.SignIn.Proxies}
 	site := dashboard.Mount(p.mux, dashboard.Config{Sessions: sessions, Changes: p.fleet, Forms: p.forms, KnowsCountries: p.knowsCountries, Now: time.Now, Log: p.Log})
-	linkpages.Mount(site, linkpages.Config{Links: p.links, Catalog: p.catalog, Stats: p.stats, Reports: p.reports, Transfer: p.transfer, Domains: p.domains, Accounts: p.accounts})
+	clicks := clickpages.Mount(site, clickpages.Config{Reports: p.reports, Shares: p.shares, Catalog: p.catalog, PublicURL: p.signIn.PublicURL()})
+	linkpages.Mount(site, linkpages.Config{Links: p.links, Catalog: p.catalog, Stats: p.stats, Clicks: clicks, Transfer: p.transfer, Domains: p.domains, Accounts: p.accounts})
 	people.Mount(site, sessions, p.accounts)
 	teams.Mount(site, teams.Config{Accounts: p.accounts, Links: p.links})
 	safety.Mount(site, safety.Config{

@@ -21,6 +21,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/backup"
 	"github.com/edgehop/edgehop/control/internal/clicks/archive"
 	"github.com/edgehop/edgehop/control/internal/clicks/reports"
+	"github.com/edgehop/edgehop/control/internal/clicks/shares"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/clicks/unknown"
 	"github.com/edgehop/edgehop/control/internal/cluster/agreement"
@@ -109,6 +110,7 @@ type plane struct {
 	abuse        *abuse.Queue
 	stats        *stats.Service
 	reports      *reports.Service
+	shares       *shares.Service
 	archive      *archive.Archive
 	transfer     *transfer.Service
 	backup       *backup.Service

@@ -15,6 +15,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/clicks/archive/objects"
 	"github.com/edgehop/edgehop/control/internal/clicks/inbox"
 	"github.com/edgehop/edgehop/control/internal/clicks/reports"
+	"github.com/edgehop/edgehop/control/internal/clicks/shares"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/cluster/cache"
 	"github.com/edgehop/edgehop/control/internal/cluster/secrets"
@@ -168,6 +169,7 @@ func (p *plane) openReports(context.Context) error {
 		Stats: p.stats, Archive: p.archive, NoArchive: p.NoArchive, Store: p.store,
 		Catalog: p.catalog, Links: p.links, Domains: p.domains, Accounts: p.accounts, Now: time.Now, Log: p.Log,
 	})
+	p.shares = shares.New(shares.Config{Store: p.store, Accounts: p.accounts, Links: p.links, Reports: p.reports, Now: time.Now})
 	return nil
 }
 

@@ -118,7 +118,7 @@ func keyState(key api.Key, suspended bool) string {
 
 type keyRevokeCommand struct {
 	ID       string `arg:"" help:"The key's ID, from \"key list\"."`
-	KeepMade bool   `help:"Keep the keys, passwords, sessions and webhooks that it made. Only for a key that has not leaked."`
+	KeepMade bool   `help:"Keep the keys, passwords, sessions, webhooks and shared reports that it made. Only for a key that has not leaked."`
 	keyFlags
 }
 

@@ -24,6 +24,7 @@ type commands struct {
 	Clicks      clicksCommand       `cmd:"" help:"List single clicks, or follow them as they arrive."`
 	Unknown     unknownCodesCommand `cmd:"" name:"unknown-codes" help:"List the codes that visitors most often ask for, and that have no link."`
 	GeoIP       geoIPCommands       `cmd:"" name:"geoip" help:"Give every PoP a database of countries and cities."`
+	Share       shareCommands       `cmd:"" help:"Share a report by a read-only link, and revoke it."`
 	QR          qrCommand           `cmd:"" name:"qr" help:"Show a link's QR code, or save it as PNG or SVG."`
 	Import      importCommand       `cmd:"" help:"Bring links in from another shortener, a list of redirects or a spreadsheet."`
 	Apply       applyCommand        `cmd:"" help:"Make the server's links match a file."`

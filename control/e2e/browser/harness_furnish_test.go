@@ -55,6 +55,8 @@ func (s *system) furnish() {
 	testkit.OK(s.t, err)
 	_, err = s.api.AddWebhook(ctx, api.NewWebhook{URL: s.destination + "/hook"})
 	testkit.OK(s.t, err)
+	_, err = s.api.Share(ctx, api.NewSharedReport{SharedQuery: api.SharedQuery{Name: markup("share")}})
+	testkit.OK(s.t, err)
 	s.furnishTeam()
 	s.awaitClicks(markupAlias, 3)
 }
@@ -64,7 +66,7 @@ func (s *system) visit(method, address, referrer string, form url.Values, want i
 	s.t.Helper()
 	request, err := http.NewRequestWithContext(s.t.Context(), method, address, strings.NewReader(form.Encode()))
 	testkit.OK(s.t, err)
-	request.Header = http.Header{"User-Agent": {userAgent}, "Referer": {referrer}, "Content-Type": {"application/x-www-form-urlencoded"}}
+	request.Header = http.Header{"User-Agent": {userAgent}, "Referer": {referrer}, "Country": {"PT"}, "Content-Type": {"application/x-www-form-urlencoded"}}
 	response, err := s.api.HTTP.Transport.RoundTrip(request)
 	testkit.OK(s.t, err)
 	defer response.Body.Close()

@@ -38,7 +38,7 @@ func TestMarkupStaysTextOnEveryPage(t *testing.T) {
 		}
 	}
 	// A PoP keeps only a referrer's host, and only if it is one.
-	for _, text := range []string{markupAlias, markup("title"), markup("history"), markup("tag"), markup("report"), markup("reason"), markup("note"), markup("key"), "news.example"} {
+	for _, text := range []string{markupAlias, markup("title"), markup("history"), markup("tag"), markup("report"), markup("reason"), markup("note"), markup("key"), markup("share"), "news.example"} {
 		if !strings.Contains(read.String(), text) {
 			t.Errorf("no page shows %s, so nothing is proved of it", text)
 		}

@@ -48,6 +48,7 @@ func TestEveryFormActsOnceWhenItIsSentTwice(t *testing.T) {
 	w.links()
 	w.imports()
 	w.linksAsCode()
+	w.shares()
 	w.people()
 	w.teams()
 	w.takedowns()
@@ -89,6 +90,14 @@ func (w formWalk) links() {
 	w.send("/edit", "Saved.")
 	w.send("/delete", "Deleted.")
 	w.send("/restore", "Restored.")
+}
+
+func (w formWalk) shares() {
+	w.open("/overview/share")
+	w.fill("[name=name]", "Everything")
+	w.send("/overview/share", "Copy the link now")
+	w.open("/overview/shares")
+	w.send("/revoke", "Revoked")
 }
 
 func (w formWalk) imports() {

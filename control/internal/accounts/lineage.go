@@ -28,7 +28,8 @@ func (s *Service) readLineage(ctx context.Context, actor access.Actor) (*lineage
 			return nil, fmt.Errorf("read what the keys made: %w", err)
 		}
 		l.signIns = map[store.Account]grants.SignIn{actor.ID: *own}
-		return l, nil
+		l.shares, err = store.Shares.List(ctx, s.store)
+		return l, err
 	}
 	s.mu.RLock()
 	for _, keys := range s.keys {
@@ -56,6 +57,7 @@ type descendants struct {
 	keys     []store.Key
 	signIns  []store.Account
 	webhooks []string
+	shares   []store.Share
 }
 
 // descendants leaves out the actor's own key or session, so that whoever rotates a key stays in.
@@ -83,6 +85,11 @@ func (s *Service) descendants(l *lineage, actor access.Actor, roots ...store.Key
 	for webhook, maker := range l.webhooks {
 		if d.makers[maker] {
 			d.webhooks = append(d.webhooks, webhook)
+		}
+	}
+	for _, share := range l.shares {
+		if d.makers[share.MadeBy] {
+			d.shares = append(d.shares, share)
 		}
 	}
 	return d
@@ -119,7 +126,25 @@ func (s *Service) handOver(tx store.Tx, l *lineage, from store.Key) (changed []s
 			return nil, err
 		}
 	}
-	return changed, nil
+	return changed, handOverShares(tx, from)
+}
+
+// handOverShares reads them in the transaction, so that it brings back none that was revoked meanwhile.
+func handOverShares(tx store.Tx, from store.Key) error {
+	shares, err := store.Shares.ListIn(tx)
+	if err != nil {
+		return err
+	}
+	for _, share := range shares {
+		if share.MadeBy != from.ID {
+			continue
+		}
+		share.MadeBy = from.MadeBy
+		if err := store.Shares.Save(tx, share); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Leftovers is the sessions, one-time links, invitations and webhooks that keys have made. The
@@ -128,13 +153,16 @@ type Leftovers struct {
 	signIns map[store.Account]grants.SignIn
 	// webhooks are makers, by webhook ID.
 	webhooks map[string]string
+	// shares are revoked through the ledger, so End leaves them.
+	shares []store.Share
 }
 
 // ReadLeftovers reads them, as a transaction cannot.
 func ReadLeftovers(ctx context.Context, db store.Documents) (Leftovers, error) {
 	signIns, signInsErr := grants.All(ctx, db)
 	webhooks, webhooksErr := grants.WebhookMakers(ctx, db)
-	return Leftovers{signIns: signIns, webhooks: webhooks}, errors.Join(signInsErr, webhooksErr)
+	shares, sharesErr := store.Shares.List(ctx, db)
+	return Leftovers{signIns: signIns, webhooks: webhooks, shares: shares}, errors.Join(signInsErr, webhooksErr, sharesErr)
 }
 
 // End ends those that one key made.

@@ -21,6 +21,7 @@ type Made struct {
 	// SignIns counts the accounts that lose a password, a session, a one-time link or single sign-on.
 	SignIns  int
 	Webhooks int
+	Shares   int
 }
 
 // String is empty if there is nothing.
@@ -32,6 +33,9 @@ func (m Made) String() string {
 	if m.Webhooks > 0 {
 		parts = append(parts, english.Plural(m.Webhooks, "webhook", ""))
 	}
+	if m.Shares > 0 {
+		parts = append(parts, english.Plural(m.Shares, "shared report", ""))
+	}
 	if m.SignIns > 0 {
 		parts = append(parts, "ways to sign in to "+english.Plural(m.SignIns, "account", ""))
 	}
@@ -39,7 +43,7 @@ func (m Made) String() string {
 }
 
 func (d descendants) count() Made {
-	return Made{Keys: len(d.keys), SignIns: len(d.signIns), Webhooks: len(d.webhooks)}
+	return Made{Keys: len(d.keys), SignIns: len(d.signIns), Webhooks: len(d.webhooks), Shares: len(d.shares)}
 }
 
 // KeyStatus is a key, and what the actor would revoke with it.
@@ -126,6 +130,12 @@ func (s *Service) revoke(ctx context.Context, actor access.Actor, roots []store.
 		}
 		if err := disableWebhooks(tx, actor, d.webhooks, now); err != nil {
 			return err
+		}
+		for _, share := range d.shares {
+			change := access.Change[struct{}]{Action: "share.revoke", Target: share.ID}
+			if err := errors.Join(store.Shares.Delete(tx, share.ID), tx.Audit(change.By(actor, now))); err != nil {
+				return err
+			}
 		}
 		for _, key := range keys {
 			change := access.Change[auditedKey]{Action: "key.revoke", Target: key.ID, Before: s.auditedKeyOf(key)}

@@ -68,6 +68,7 @@ type KeyMade struct {
 	Keys     int `json:"keys"`
 	SignIns  int `json:"signIns" doc:"Accounts with a password, session, sign-in link or invitation that stems from it."`
 	Webhooks int `json:"webhooks"`
+	Shares   int `json:"shares" doc:"Shared reports."`
 }
 
 // KeyList is an account's keys, oldest first.
@@ -174,12 +175,14 @@ type LoginLink struct {
 
 type loginLinkInput struct {
 	AccountName
-	// origin is where the caller found this server.
-	origin string
+	Origin
 }
 
+// Origin is where the caller found this server.
+type Origin struct{ origin string }
+
 // Resolve implements huma.Resolver.
-func (in *loginLinkInput) Resolve(ctx huma.Context) []error {
+func (in *Origin) Resolve(ctx huma.Context) []error {
 	in.origin = "http://" + ctx.Host()
 	if ctx.TLS() != nil {
 		in.origin = "https://" + ctx.Host()

@@ -17,6 +17,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/accounts/signin"
 	"github.com/edgehop/edgehop/control/internal/backup"
 	"github.com/edgehop/edgehop/control/internal/clicks/reports"
+	"github.com/edgehop/edgehop/control/internal/clicks/shares"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/clicks/unknown"
 	"github.com/edgehop/edgehop/control/internal/fleet"
@@ -50,6 +51,7 @@ type Config struct {
 	Catalog      *catalog.Catalog
 	Stats        *stats.Service
 	Reports      *reports.Service
+	Shares       *shares.Service
 	Fleet        *fleet.Fleet
 	HotSet       HotSetPublisher
 	Accounts     *accounts.Service
@@ -103,6 +105,7 @@ func Mount(mux *http.ServeMux, c Config) *huma.OpenAPI {
 	s.api.UseMiddleware(s.measure, s.admit)
 	s.mountLinks()
 	s.mountUnknownCodes()
+	s.mountShares()
 	s.mountFleet()
 	s.mountGeoIP()
 	s.mountSafety()

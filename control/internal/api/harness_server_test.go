@@ -135,6 +135,7 @@ func (s *server) openLinks(config *api.Config, c links.Config) {
 	config.Reports = reports.New(reports.Config{
 		Stats: config.Stats, Archive: files, Store: s.db, Catalog: config.Catalog, Links: s.links, Domains: c.Domains, Accounts: config.Accounts, Now: s.now, Log: config.Log,
 	})
+	config.Shares = shares.New(shares.Config{Store: s.db, Accounts: config.Accounts, Links: s.links, Reports: config.Reports, Now: s.now})
 }
 
 func (s *server) openFleet(config *api.Config) {

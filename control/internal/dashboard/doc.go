@@ -16,7 +16,7 @@
 //
 // The areas own these paths, and all beneath them:
 //
-//	/signin, /signout (POST), /setup            public
+//	/signin, /signout (POST), /setup, /shared   public
 //	/links, /link/{code}?domain=, /overview     everyone
 //	/unknown-codes                              overseers
 //	/fleet                                      watchers

@@ -37,9 +37,12 @@ func (s *Site) openKit() *Area {
 
 // Area reads templates/*.html, which may call funcs, and static/*.css and static/*.js if there are any.
 // It panics if a template is malformed.
-func (s *Site) Area(files fs.FS, funcs template.FuncMap) *Area {
-	t := template.Must(s.kit.templates.Clone()).Funcs(funcs)
-	return &Area{assets: s.publish(files, s.kit.assets), templates: template.Must(t.ParseFS(files, "templates/*.html"))}
+func (s *Site) Area(files fs.FS, funcs template.FuncMap) *Area { return s.Extend(s.kit, files, funcs) }
+
+// Extend is Area, with all that another area has too.
+func (s *Site) Extend(base *Area, files fs.FS, funcs template.FuncMap) *Area {
+	t := template.Must(base.templates.Clone()).Funcs(funcs)
+	return &Area{assets: s.publish(files, base.assets), templates: template.Must(t.ParseFS(files, "templates/*.html"))}
 }
 
 // View is a template, and the type of its data.

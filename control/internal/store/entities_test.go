@@ -104,6 +104,7 @@ func TestStoredFieldsKeepTheirNames(t *testing.T) {
 		reflect.TypeFor[store.Certificate](): "Name Own Directory Chain Key",
 		reflect.TypeFor[store.Profile]():     "ID Name Role CreateRate Suspended CreatedAt Teams Groups FormerNames SuspendedAt Removed",
 		reflect.TypeFor[store.Key]():         "ID Account Name SecretHash CreatedAt RevokedAt MadeBy Scopes ExpiresAt",
+		reflect.TypeFor[store.Share]():       "ID SecretHash Name Account MadeBy CreatedAt Domain Code Filters Range From To Zone",
 		reflect.TypeFor[store.Login]():       "Account PasswordHash SSO SignedInAt",
 		reflect.TypeFor[store.Subject]():     "Issuer ID",
 		reflect.TypeFor[store.Ticket]():      "SecretHash Kind Account UsedAt ExpiresAt",

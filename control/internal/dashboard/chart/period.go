@@ -17,19 +17,28 @@ const (
 
 // Preset is a period that is chosen by name.
 type Preset struct {
-	Name, Label string
-	days        int
+	// Label is for its button, and Phrase for where it stands alone.
+	Name, Label, Phrase string
+	days                int
 }
 
 // The names of the presets that are not a number of days.
 const (
+	Live    = "live"
 	lastDay = "24h"
 	AllTime = "all"
 )
 
 // Presets are in the order in which they are offered.
 func Presets() []Preset {
-	return []Preset{{lastDay, "24 hours", 1}, {"7d", "7 days", 7}, {"30d", "30 days", 30}, {"90d", "90 days", 90}, {AllTime, "All time", 0}}
+	return []Preset{
+		{Live, "Live", "Last 30 minutes", 1},
+		{lastDay, "24 hours", "Last 24 hours", 1},
+		{"7d", "7 days", "Last 7 days", 7},
+		{"30d", "30 days", "Last 30 days", 30},
+		{"90d", "90 days", "Last 90 days", 90},
+		{AllTime, "All time", "All time", 0},
+	}
 }
 
 // Period is what a chart covers.
@@ -70,6 +79,17 @@ func Choose(preset, from, to string, now time.Time) (Period, error) {
 	p.Preset = ""
 	p.From = first
 	return p, nil
+}
+
+// Now is when the period was chosen.
+func (p Period) Now() time.Time { return p.now }
+
+// Minutes are the points of a live report.
+func Minutes(minutes []stats.Point) (points []Point) {
+	for _, minute := range minutes {
+		points = append(points, Point{Label: minute.Start.Format("15:04"), Tick: minute.Start.Format("15:04"), Counts: minute.Counts})
+	}
+	return points
 }
 
 func dateOf(t time.Time) time.Time {

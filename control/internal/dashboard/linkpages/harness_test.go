@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
+	"github.com/edgehop/edgehop/control/internal/dashboard/clickpages"
 	"github.com/edgehop/edgehop/control/internal/dashboard/linkpages"
 	"github.com/edgehop/edgehop/control/internal/dashboard/planetest"
 	"github.com/edgehop/edgehop/control/internal/dashboard/sitetest"
@@ -46,7 +47,8 @@ func startAlone(t *testing.T) *plane {
 // mount makes a site into one more control node, which shares only the database.
 func (p *plane) mount(site *sitetest.Site) {
 	files := testkit.Must(transfer.Open(transfer.Config{Catalog: p.Catalog, Links: p.Links, Domains: p.Domains, Accounts: p.Accounts, Stats: p.Stats, Now: p.Now, Dir: filepath.Join(p.t.TempDir(), "uploads")}))
-	linkpages.Mount(site.Site, linkpages.Config{Links: p.Links, Domains: p.Domains, Catalog: p.Catalog, Stats: p.Stats, Reports: p.Reports, Transfer: files, Accounts: p.Accounts})
+	clicks := clickpages.Mount(site.Site, clickpages.Config{Reports: p.Reports, Shares: p.Shares, Catalog: p.Catalog})
+	linkpages.Mount(site.Site, linkpages.Config{Links: p.Links, Domains: p.Domains, Catalog: p.Catalog, Stats: p.Stats, Clicks: clicks, Transfer: files, Accounts: p.Accounts})
 }
 
 // fields makes a form of name, value, name, value.

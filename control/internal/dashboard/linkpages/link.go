@@ -2,20 +2,18 @@ package linkpages
 
 import (
 	"cmp"
-	"fmt"
 	"mime"
 	"path"
 	"strings"
 
-	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/clicks/rollup"
 	"github.com/edgehop/edgehop/control/internal/dashboard"
+	"github.com/edgehop/edgehop/control/internal/dashboard/clickpages"
 	"github.com/edgehop/edgehop/control/internal/dashboard/linkform"
 	"github.com/edgehop/edgehop/control/internal/links"
 	"github.com/edgehop/edgehop/control/internal/links/catalog"
 	"github.com/edgehop/edgehop/control/internal/links/link"
 	"github.com/edgehop/edgehop/control/internal/links/qr"
-	"github.com/edgehop/edgehop/control/internal/links/readable"
 	"github.com/edgehop/edgehop/control/internal/links/rules"
 	"github.com/edgehop/edgehop/shared/poplink"
 	"github.com/edgehop/edgehop/shared/scheme"
@@ -30,7 +28,7 @@ type linkPage struct {
 	// Recipients are those that it can be moved to.
 	Recipients []dashboard.Option
 	Rules      []ruleText
-	Report     *report
+	Report     *clickpages.Report
 	History    []event
 	Pages      dashboard.Pager
 }
@@ -48,11 +46,9 @@ func (p *pages) showLink(c *dashboard.Call) error {
 	if page.Editable {
 		page.Recipients = dashboard.RecipientChoices(p.Accounts.Owners(c.Actor), l.Owner)
 	}
-	page.Report, err = newReport(c, func(q reports.Query) (*reports.Report, error) { return p.Reports.Link(c.Context(), &l.Link, q) })
-	if err != nil {
+	if page.Report, err = p.Clicks.Report(c, &l.Link); page.Report == nil {
 		return err
 	}
-	page.Report.Imported = l.ImportedClicks
 	if page.History, page.Pages, err = p.history(c, l); err != nil {
 		return err
 	}
@@ -127,11 +123,7 @@ func (s *shown) Targets() []string {
 
 // Leads is the start of the Targets, to be taken in at a glance.
 func (s *shown) Leads() string {
-	targets := s.Targets()
-	for i, target := range targets {
-		targets[i] = strings.TrimPrefix(strings.TrimPrefix(target, "https://"), "www.")
-	}
-	return readable.Address(fmt.Sprintf("%.300s", strings.Join(targets, " or ")))
+	return dashboard.Glimpse(s.Targets()...)
 }
 
 // Bypass is the number of a rule that leaves the destination no visitor, or 0.

@@ -1,4 +1,4 @@
-// Package linkpages is the dashboard's pages for links: making, listing, editing, importing, and their clicks.
+// Package linkpages is the dashboard's pages for links: making, listing, editing and importing them.
 package linkpages
 
 import (
@@ -6,10 +6,10 @@ import (
 	"html/template"
 
 	"github.com/edgehop/edgehop/control/internal/accounts"
-	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/dashboard"
 	"github.com/edgehop/edgehop/control/internal/dashboard/chart"
+	"github.com/edgehop/edgehop/control/internal/dashboard/clickpages"
 	"github.com/edgehop/edgehop/control/internal/dashboard/linkform"
 	"github.com/edgehop/edgehop/control/internal/links"
 	"github.com/edgehop/edgehop/control/internal/links/catalog"
@@ -29,7 +29,7 @@ type Config struct {
 	Links    *links.Service
 	Catalog  *catalog.Catalog
 	Stats    *stats.Service
-	Reports  *reports.Service
+	Clicks   *clickpages.Pages
 	Transfer *transfer.Service
 	Domains  *domains.Service
 	Accounts *accounts.Service
@@ -41,7 +41,6 @@ type pages struct {
 	link     dashboard.View[linkPage]
 	edit     dashboard.View[editor]
 	rules    dashboard.View[*linkform.Form]
-	overview dashboard.View[overviewPage]
 	upload   dashboard.View[importPage]
 	preview  dashboard.View[importPage]
 	apply    dashboard.View[applyPage]
@@ -51,15 +50,14 @@ type pages struct {
 
 // Mount adds the pages to a site.
 func Mount(site *dashboard.Site, c Config) {
-	area := site.Area(files, template.FuncMap{
+	area := site.Extend(c.Clicks.Area, files, template.FuncMap{
 		"ordinal": func(i int) int { return i + 1 }, "devices": abi.DeviceNames, "device": deviceName,
-		"presets": chart.Presets, "sparkline": chart.Sparkline,
+		"sparkline": chart.Sparkline,
 	})
 	p := &pages{
 		Config: c,
 		list:   dashboard.NewView[listing](area, "list"), link: dashboard.NewView[linkPage](area, "link"),
 		edit: dashboard.NewView[editor](area, "edit"), rules: dashboard.NewView[*linkform.Form](area, "rules"),
-		overview: dashboard.NewView[overviewPage](area, "overview"),
 		upload:   dashboard.NewView[importPage](area, "upload"), preview: dashboard.NewView[importPage](area, "import"),
 		apply: dashboard.NewView[applyPage](area, "apply"), plan: dashboard.NewView[applyPage](area, "plan"),
 		tags: dashboard.NewView[tagsPage](area, "tag-list"),
@@ -86,5 +84,4 @@ func Mount(site *dashboard.Site, c Config) {
 	site.Handle("POST /link/{code}/move", dashboard.Writers, dashboard.Posted(p.move))
 	site.Handle("POST /link/{code}/delete", dashboard.Writers, p.delete)
 	site.Handle("POST /link/{code}/restore", dashboard.Writers, p.restore)
-	site.Handle("GET /overview", dashboard.Everyone, p.showOverview)
 }

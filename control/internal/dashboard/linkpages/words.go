@@ -69,7 +69,7 @@ func describeWhen(w rules.When, zone *time.Location) string {
 			parts = append(parts, lead+" "+strings.Join(names, " or "))
 		}
 	}
-	anyOf("from", w.Countries, countryName)
+	anyOf("from", w.Countries, dashboard.CountryName)
 	anyOf("on", w.Devices, deviceName)
 	anyOf("in", w.Languages, languageName)
 	for _, name := range slices.Sorted(maps.Keys(w.Query)) {
@@ -85,14 +85,6 @@ func describeWhen(w rules.When, zone *time.Location) string {
 		return "Any visit"
 	}
 	return "Visits " + strings.Join(parts, ", ")
-}
-
-func countryName(code string) string {
-	region, err := language.ParseRegion(code)
-	if err != nil {
-		return code
-	}
-	return cmp.Or(display.English.Regions().Name(region), code)
 }
 
 func languageName(tag string) string {

@@ -25,6 +25,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/clicks/archive/objects"
 	"github.com/edgehop/edgehop/control/internal/clicks/inbox/inboxtest"
 	"github.com/edgehop/edgehop/control/internal/clicks/reports"
+	"github.com/edgehop/edgehop/control/internal/clicks/shares"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/dashboard/sitetest"
 	"github.com/edgehop/edgehop/control/internal/fleet"
@@ -69,6 +70,7 @@ type Plane struct {
 	Catalog    *catalog.Catalog
 	Archive    *archive.Archive
 	Reports    *reports.Service
+	Shares     *shares.Service
 	Fleet      *fleet.Fleet
 	Log        *slog.Logger
 
@@ -127,6 +129,7 @@ func (p *Plane) openReports(dir string) {
 	p.Reports = reports.New(reports.Config{
 		Stats: p.Stats, Archive: p.Archive, Store: p.DB, Catalog: p.Catalog, Links: p.Links, Domains: p.Domains, Accounts: p.Accounts, Now: p.Now, Log: p.Log,
 	})
+	p.Shares = shares.New(shares.Config{Store: p.DB, Accounts: p.Accounts, Links: p.Links, Reports: p.Reports, Now: p.Now})
 }
 
 func (p *Plane) openIndex(dir string) *search.Index {

@@ -21,6 +21,7 @@ type entry struct {
 	Renaming     *renaming     `cbor:"15,keyasint,omitempty"`
 	Withdrawal   *withdrawal   `cbor:"16,keyasint,omitempty"`
 	LimitedKey   *limitedKey   `cbor:"17,keyasint,omitempty"`
+	Share        *share        `cbor:"24,keyasint,omitempty"`
 }
 
 // closure is something that was closed, or opened again.
@@ -54,6 +55,8 @@ func (e entry) closure() closure {
 		return e.Pin
 	case e.Webhook != nil:
 		return e.Webhook
+	case e.Share != nil:
+		return e.Share
 	case e.Reservation != nil:
 		return e.Reservation
 	case e.Membership != nil:

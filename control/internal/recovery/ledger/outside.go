@@ -71,3 +71,24 @@ func (w *webhook) apply(a *applier) error {
 	}
 	return a.did("removed the webhook", w.ID, nil)
 }
+
+// share is the link to a report, which was revoked.
+type share struct {
+	ID string `cbor:"1,keyasint"`
+}
+
+func (s *share) subject() string { return "share " + s.ID }
+
+func (s *share) apply(a *applier) error {
+	_, err := store.Shares.Get(a.tx, s.ID)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if err := store.Shares.Delete(a.tx, s.ID); err != nil {
+		return err
+	}
+	return a.did("revoked the shared report", s.ID, nil)
+}

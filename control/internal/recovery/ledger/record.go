@@ -91,6 +91,8 @@ func (t *recordingTx) DeleteDocuments(kind string, keys ...string) error {
 			t.add(entry{Block: &block{Host: e.Host, Path: e.Path, Effect: effect, Removed: true}})
 		case store.Webhooks.Kind:
 			t.add(entry{Webhook: &webhook{ID: key}})
+		case store.Shares.Kind:
+			t.add(entry{Share: &share{ID: key}})
 		case store.PoPs.Kind:
 			if err := t.noticeRevokedPoP(key); err != nil {
 				return err
