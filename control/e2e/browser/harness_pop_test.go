@@ -3,6 +3,7 @@ package browser
 import (
 	"context"
 	"log/slog"
+	"net/netip"
 	"slices"
 	"sync"
 

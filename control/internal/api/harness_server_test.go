@@ -16,6 +16,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/clicks/archive/objects"
 	"github.com/edgehop/edgehop/control/internal/clicks/inbox/inboxtest"
 	"github.com/edgehop/edgehop/control/internal/clicks/reports"
+	"github.com/edgehop/edgehop/control/internal/clicks/shares"
 	"github.com/edgehop/edgehop/control/internal/clicks/stats"
 	"github.com/edgehop/edgehop/control/internal/cluster/secrets"
 	"github.com/edgehop/edgehop/control/internal/fleet"
