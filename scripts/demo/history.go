@@ -32,7 +32,8 @@ func shipHistory(token string, r *region, links []sample) error {
 		}
 		c := click.Click{
 			Time: at.UnixMilli(), Link: records[l.Code].ID, Owner: records[l.Code].Owner,
-			Referrer: v.referrer, Country: v.country, Agent: v.agent,
+			Referrer: v.referrer, Country: v.country, Agent: v.agent, Visitor: v.person,
+			UTMSource: v.source, UTMMedium: v.medium, UTMCampaign: v.campaign, QR: v.referrer == "" && v.agent.Device == "mobile" && rand.IntN(3) == 0,
 		}
 		if l.chosen != nil {
 			c.Destination = l.chosen(v)

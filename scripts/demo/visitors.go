@@ -31,15 +31,32 @@ type browser struct {
 
 type visitor struct {
 	browser
-	country, referrer string
+	channel
+	country string
+	// person stands for the hash that a PoP makes of an address and a browser.
+	person uint64
 }
+
+// channel is how a visitor came by a link.
+type channel struct{ referrer, source, medium, campaign string }
+
+// dailyPeople is small enough that some come twice.
+const dailyPeople = 20_000
 
 func (r *region) visitor() visitor {
 	const chrome = ") AppleWebKit/537.36 (KHTML, like Gecko) Chrome/130.0.0.0 "
 	const safari = ") AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.0 "
 	return visitor{
-		country:  pick(r.countries),
-		referrer: pick([]string{"", "search.example", "social.example", "news.example", "mail.example", "forum.example"}),
+		country: pick(r.countries),
+		person:  1 + rand.Uint64N(dailyPeople),
+		channel: pick([]channel{
+			{},
+			{referrer: "search.example"},
+			{"social.example", "social", "post", "spring-sale"},
+			{"mail.example", "newsletter", "email", "spring-sale"},
+			{"news.example", "partners", "banner", "launch"},
+			{referrer: "forum.example"},
+		}),
 		browser: pick([]browser{
 			{"Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X" + safari + "Mobile/15E148 Safari/604.1", click.Agent{Device: "mobile", OS: "iOS", Browser: "Safari"}},
 			{"Mozilla/5.0 (Linux; Android 10; K" + chrome + "Mobile Safari/537.36", click.Agent{Device: "mobile", OS: "Android", Browser: "Chrome"}},

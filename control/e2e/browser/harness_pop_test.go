@@ -32,7 +32,7 @@ func (s *system) logger() *slog.Logger { return slog.New(slog.NewTextHandler(s.t
 func (s *system) popConfig(dir string) (config edge.Config, url string) {
 	config = edge.Config{DataDir: dir, Module: sharedModule, Metrics: prometheus.NewRegistry(), Log: s.logger()}
 	config.TrustedProxies = []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}
-	config.CountryHeader = "Country"
+	config.CountryHeader = s.countryHeader
 	config.Listener, url = listen(s.t)
 	return config, url
 }

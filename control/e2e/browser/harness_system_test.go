@@ -27,6 +27,7 @@ const password = "correct horse battery"
 type system struct {
 	t                           *testing.T
 	dashboard, pop, destination string // their URLs
+	countryHeader               string
 	setupPath                   string
 	routes                      []string // the dashboard's
 	provider                    *mockoidc.MockOIDC
@@ -35,6 +36,12 @@ type system struct {
 
 // start makes the test a parallel one.
 func start(t *testing.T) *system {
+	t.Helper()
+	return startWithCountriesIn(t, "Country")
+}
+
+// startWithCountriesIn has the PoPs take a visitor's country from a header. Given none, they know no countries.
+func startWithCountriesIn(t *testing.T, header string) *system {
 	t.Helper()
 	need(t, sharedBrowser != nil, "install chromium, or set EDGEHOP_CHROMIUM")
 	t.Parallel()
@@ -46,7 +53,7 @@ func start(t *testing.T) *system {
 	testkit.OK(t, err)
 	t.Cleanup(func() { testkit.OK(t, provider.Server.Close()) })
 
-	s := &system{t: t, destination: site.URL, provider: provider}
+	s := &system{t: t, destination: site.URL, provider: provider, countryHeader: header}
 	var pop builtInPoP
 	pop.config, s.pop = s.popConfig(t.TempDir())
 	config := control.Config{

@@ -2,8 +2,10 @@ package browser
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
+	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/shared/testkit"
 )
 
@@ -22,7 +24,7 @@ func (b *tab) walk(look func(address string)) (seen []string) {
 		b.open(queue[0])
 		eval[bool](b, `document.querySelectorAll("details").forEach((d) => { d.name = ""; d.open = true }), true`)
 		look(queue[0])
-		for _, address := range eval[[]string](b, `[...document.querySelectorAll("a[href]:not([download])")].map((a) => a.href)`) {
+		for _, address := range eval[[]string](b, `[...document.querySelectorAll("a[href]:not([download])")].map((a) => new URL(a.getAttribute("href"), location).href)`) {
 			if !strings.HasPrefix(address, b.dashboard+"/") {
 				continue
 			}
@@ -40,6 +42,9 @@ func isNew(known map[string]bool, u *url.URL) bool {
 	before := len(known)
 	known[u.Path] = true
 	for name := range u.Query() {
+		if d := reports.Dimension(name); slices.Contains(reports.Dimensions(), d) && !d.SelectsLinks() {
+			name = "any filter of clicks"
+		}
 		known[u.Path+"?"+name] = true
 	}
 	return len(known) > before

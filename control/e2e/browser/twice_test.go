@@ -41,7 +41,7 @@ func (w formWalk) sendBare(action string, status int64, text string) {
 }
 
 func TestEveryFormActsOnceWhenItIsSentTwice(t *testing.T) {
-	s := start(t)
+	s := startWithCountriesIn(t, "")
 	relay := s.relay()
 	w := formWalk{s.newTab(), relay}
 	w.signIn()

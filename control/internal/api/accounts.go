@@ -175,14 +175,14 @@ type LoginLink struct {
 
 type loginLinkInput struct {
 	AccountName
-	Origin
+	Caller
 }
 
-// Origin is where the caller found this server.
-type Origin struct{ origin string }
+// Caller has the origin at which the caller found this server.
+type Caller struct{ origin string }
 
 // Resolve implements huma.Resolver.
-func (in *Origin) Resolve(ctx huma.Context) []error {
+func (in *Caller) Resolve(ctx huma.Context) []error {
 	in.origin = "http://" + ctx.Host()
 	if ctx.TLS() != nil {
 		in.origin = "https://" + ctx.Host()

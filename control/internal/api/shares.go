@@ -58,7 +58,7 @@ func presentShare(s shares.Shared) SharedReport {
 
 type shareInput struct {
 	Body NewSharedReport
-	Origin
+	Caller
 }
 
 func (s *server) shareReport(ctx context.Context, in *shareInput) (*reply[SharedReport], error) {

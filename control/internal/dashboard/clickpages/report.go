@@ -183,6 +183,8 @@ func (r *Report) VisitorsChange() string {
 func change(before, now uint64) string {
 	percent, ok := reports.Change(before, now)
 	switch {
+	case before == 0 && now == 0:
+		return ""
 	case before == now:
 		return "As in the period before"
 	case !ok:

@@ -52,6 +52,7 @@ func TestAReportIsNarrowedByItsRowsAndKeepsItsFiltersInEveryControl(t *testing.T
 	p.member.Get("/overview?range=7d&tag=spring&country=DE").Want(http.StatusOK,
 		total("3"), "Unique visitors</dt><dd>2</dd>", "Up 200.0% from 1", "<title>spring", `href="/links?tag=spring"`,
 		`href="/link/sale?country=DE&amp;range=7d"`, `<input type="hidden" name="country" value="DE">`, `href="/overview?country=DE&amp;range=90d&amp;tag=spring"`)
+	p.member.Get("/links?tag=spring").Want(http.StatusOK, "<b>1 link</b>, with <b>5 clicks</b>", `href="/overview?tag=spring"`)
 	p.member.Get("/link/sale?range=7d&country=DE&country=PT").Want(http.StatusOK, total("4"))
 	p.member.Get("/link/sale?range=7d&by=country&is=+pt+").Follow().Want(http.StatusOK, total("1"), "Portugal")
 	p.member.Get("/overview?range=7d&country=DE&format=csv").Want(http.StatusOK, "country,DE,4", "'="+markup).Lacks("country,PT")

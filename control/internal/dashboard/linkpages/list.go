@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/dashboard"
 	"github.com/edgehop/edgehop/control/internal/dashboard/linkform"
 	"github.com/edgehop/edgehop/control/internal/links/catalog"
@@ -29,6 +30,8 @@ type listing struct {
 	BulkPath              string
 	// Selective says that an export would leave links out.
 	Selective bool
+	// Totals sum up all the pages of a Selective list.
+	Totals catalog.Summary
 	// Shared is the empty form that edits the selected links.
 	Shared dashboard.Form
 }
@@ -119,11 +122,24 @@ func (page listing) ExportPath(format string) string {
 	return "/links/export?" + parameters.Encode()
 }
 
+// ReportPath is that of the report on the list's links. It is empty if a report lacks one of the list's filters.
+func (page listing) ReportPath() string {
+	if page.Detailed() {
+		return ""
+	}
+	return "/overview?" + reports.FiltersIn(page.Filter.Values).Parameters().Encode()
+}
+
 func (p *pages) fill(c *dashboard.Call, page *listing) error {
 	f := page.Filter
 	entries, next, err := p.Catalog.List(c.Context(), c.Actor, queryOf(c, f))
 	if err != nil {
 		return err
+	}
+	if page.Selective && len(entries) > 0 {
+		if page.Totals, err = p.Catalog.Summarize(c.Context(), c.Actor, queryOf(c, f)); err != nil {
+			return err
+		}
 	}
 	ids := make([]uint64, len(entries))
 	for i := range entries {
