@@ -8,6 +8,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/api"
 	"github.com/edgehop/edgehop/control/internal/links/domains"
 	"github.com/edgehop/edgehop/control/internal/links/link"
+	"github.com/edgehop/edgehop/control/internal/links/transfer/formats"
 	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/shared/testkit"
 )
@@ -101,4 +102,31 @@ func TestADomainHasItsBrandOnEveryPageAndCarriesUnknownPaths(t *testing.T) {
 	}
 	_, err := c.api.EditDomain(t.Context(), "brand.example", api.DomainChanges{NotFoundURL: new("https://{1}.example/")}, 0)
 	wantProblem(t, err, problem.InvalidDestination)
+}
+
+func TestADomainsStatusesAndBrandAreExportedAndAudited(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t)
+	permanent := new(http.StatusMovedPermanently)
+	c.addDomain(api.NewDomain{Name: "brand.example", DomainChanges: api.DomainChanges{
+		RootURL: new(lunch), RootStatus: permanent, NotFoundURL: new(supper + "/{path}"), NotFoundStatus: permanent, BrandName: new("Acme"), BrandColor: new("#ffcc00"),
+	}})
+	c.putFile("brand.example", "robots.txt", "Disallow: /")
+	audit := testkit.Get(c.api.Audit(t.Context(), api.AuditQuery{Paging: api.Paging{Limit: 2}}))(t).Entries
+	testkit.Equal(t, audit[0].Action, "domain.file.put")
+	if added := string(audit[1].After); !strings.Contains(added, `"rootStatus":301`) || !strings.Contains(added, `"brandName":"Acme"`) {
+		t.Errorf("the audit log has the domain as %s", added)
+	}
+
+	c.create(api.NewLink{Destination: lunch, Domain: "brand.example"})
+	var file strings.Builder
+	testkit.OK(t, c.api.Export(t.Context(), formats.JSONLines, &file))
+	other := startCluster(t)
+	other.addDomain(api.NewDomain{Name: "brand.example", DomainChanges: api.DomainChanges{RootURL: new(dinner)}})
+	other.moveIn(file.String(), api.ImportSettings{}, 0)
+	got := testkit.Get(other.api.Domains(t.Context()))(t).Domains[1]
+	testkit.Equal(t, got, api.Domain{
+		Name: "brand.example", BaseURL: got.BaseURL, CreatedAt: got.CreatedAt,
+		RootURL: dinner, NotFoundURL: supper + "/{path}", NotFoundStatus: *permanent, BrandName: "Acme", BrandColor: "#ffcc00",
+	})
 }

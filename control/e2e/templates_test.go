@@ -105,6 +105,11 @@ func TestWhatAnOlderPoPCannotServeIsRefusedInItsName(t *testing.T) {
 	wantProblem(t, err, problem.OutdatedPoP)
 	testkit.Get(c.api.Edit(t.Context(), "bug", link.Patch{Destination: new(lunch + "/{1}")}, 0))(t)
 
+	t.Log("also while it is away, after a restart")
+	c.restartControl()
+	c.wantNoLink(template("docs", tracker+"{1}"), problem.OutdatedPoP)
+	testkit.Equal(t, c.view("old").Outdated, true)
+
 	testkit.OK(t, c.api.RevokePoP(t.Context(), "old"))
 	c.create(template("docs", tracker+"{1}"))
 }

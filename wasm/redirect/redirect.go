@@ -26,6 +26,13 @@ const (
 // Decide answers one visit. The Location points into r, or into scratch if it had
 // to be put together. With abi.MaxLocation bytes of scratch it allocates nothing.
 func Decide(r *abi.Request, scratch []byte) abi.Decision {
+	if r.State == abi.Live && r.ExpiresAt == 0 && r.Status == 0 && len(r.Behaviour) == 0 && len(r.Destination) > 0 {
+		return abi.Decision{Status: found, Location: r.Destination} // most links, which pay for no option
+	}
+	return decideWithOptions(r, scratch)
+}
+
+func decideWithOptions(r *abi.Request, scratch []byte) abi.Decision {
 	var b abi.Behaviour
 	if len(r.Behaviour) > 0 {
 		b = abi.ReadBehaviour(r.Behaviour)

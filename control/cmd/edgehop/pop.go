@@ -89,6 +89,9 @@ func printPoPs(list *api.PoPList) {
 		printPlacements(list.PoPs)
 	}
 	for _, p := range list.PoPs {
+		if p.Outdated {
+			fmt.Printf("\n%s runs an earlier release, and cannot serve templates, app links, preview cards, or domains' files and brands. Upgrade or revoke it.\n", p.Name)
+		}
 		if p.UntrustedProxy != "" {
 			fmt.Printf("\n%s ignores the X-Forwarded-For that keeps coming from %q. If that is your own proxy, name it in --trusted-proxies.\n", p.Name, p.UntrustedProxy)
 		}

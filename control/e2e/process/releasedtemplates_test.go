@@ -31,6 +31,7 @@ func TestReleasedPoPNeverServesATemplateOrAnAppLinkWronglyAfterADowngrade(t *tes
 	lis.wantRedirect("card", lunch)
 	lis.with(http.Header{"Host": {"go.example.org"}}).wantStatus("unknown", http.StatusNotFound)
 	c.cli("shorten", "myapp://other").wantFailure(t, "upgraded or revoked: lis")
+	wantContains(t, c.cli("pop", "list").succeed(t), "lis runs an earlier release")
 	wantContains(t, c.cli("link", "edit", "bug", "--to", "https://t.example/new/{1}", "--wait", "1m").succeed(t), "Confirmed by lis.")
 	wantContains(t, c.cli("link", "delete", "app", "--wait", "1m").succeed(t), "Confirmed by lis.")
 	lis.wantStatus("app", http.StatusGone)

@@ -35,6 +35,7 @@ type PoP struct {
 	DroppedClicks  uint64     `json:"droppedClicks" doc:"Clicks that it has ever lost."`
 	Snapshot       string     `json:"snapshot,omitempty"`
 	Version        string     `json:"version,omitempty"`
+	Outdated       bool       `json:"outdated,omitempty" doc:"It runs an earlier release, so features that it cannot serve are refused."`
 	UntrustedProxy string     `json:"untrustedProxy,omitempty" doc:"An address that keeps sending X-Forwarded-For, and is not among the PoP's trusted proxies."`
 	CreatedAt      time.Time  `json:"createdAt"`
 	LastSeen       *time.Time `json:"lastSeen" nullable:"true"`
@@ -81,7 +82,7 @@ func (s *server) listPoPs(ctx context.Context, _ *struct{}) (*reply[PoPList], er
 			Name: v.Name, Joined: v.Joined, Connected: v.Connected, Lag: v.Lag, Entries: v.Entries, Snapshot: v.Snapshot,
 			Version: v.Release, CreatedAt: v.CreatedAt.UTC().Truncate(time.Millisecond), LastSeen: optionalTime(v.LastSeen),
 			HitRate: v.HitRate, RequestRate: v.RequestRate, Hits: v.Hits, Misses: v.Misses, SpooledClicks: v.Spooled, DroppedClicks: dropped[v.Name],
-			UntrustedProxy: v.UntrustedProxy, RunningModule: presentRunning(v.Module),
+			Outdated: v.Outdated, UntrustedProxy: v.UntrustedProxy, RunningModule: presentRunning(v.Module),
 			PublicAddresses: append([]string{}, v.Placement.Addresses...), Location: v.Placement.Location, Draining: v.Placement.Draining,
 		}
 	}

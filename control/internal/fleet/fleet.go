@@ -27,9 +27,9 @@ var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,62}$`)
 
 // Config is what the fleet stands on.
 type Config struct {
-	Store store.Store
+	Store  store.Store
 	Assets *assets.Store
-	Head  func(context.Context) (uint64, error)
+	Head   func(context.Context) (uint64, error)
 	// Term is the log's current one.
 	Term func() uint64
 	// FolderID is empty, and Sync nil, unless other control nodes share the store. Sync takes in what they have done.
@@ -128,7 +128,7 @@ func (f *Fleet) Add(ctx context.Context, actor access.Actor, name string, change
 			return nil, problem.New(problem.InvalidRequest, "there are already %d PoPs, which is the limit", maxPoPs)
 		}
 		entry := access.Change[audited]{Action: "pop.add", Target: name, After: auditedOf(name, placement)}.By(actor, f.config.Now())
-		return f.issue(ctx, store.PoP{Name: name, CreatedAt: f.config.Now(), Placement: placement}, f.newSecret(name), &entry)
+		return f.issue(ctx, store.PoP{Name: name, CreatedAt: f.config.Now(), Placement: placement, Level: wire.OwnLevel}, f.newSecret(name), &entry)
 	})
 }
 

@@ -8,14 +8,19 @@ import (
 	"github.com/edgehop/edgehop/shared/wire"
 )
 
+// below reports whether a PoP was last known to have a lower level. A built-in one is upgraded with its control node.
+func (p *pop) below(level wire.Level) bool {
+	return p.joined() && !IsBuiltIn(p.Name) && p.Level < level
+}
+
 // Require refuses a feature, named in the plural, if the last report of any PoP had a lower level than it needs.
-// A PoP that has not reported since this node started is not counted, so each feature must also be safe without this check.
+// An older PoP may still join later, so no feature may rely on this check to keep visitors from a wrong destination.
 func (f *Fleet) Require(level wire.Level, feature string) *problem.Error {
 	var outdated []string
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for name, p := range f.pops {
-		if !p.latest.at.IsZero() && p.latest.Level < level {
+		if p.below(level) {
 			outdated = append(outdated, name)
 		}
 	}

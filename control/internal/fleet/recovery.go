@@ -97,7 +97,7 @@ func (f *Fleet) rejoin(ctx context.Context, name, secret string) (bool, error) {
 	if IsBuiltIn(name) || !hmac.Equal([]byte(secret), []byte(f.secretOf(name, random))) {
 		return false, nil
 	}
-	p := store.PoP{Name: name, SecretHash: secrets.DigestOf(secret), CreatedAt: f.config.Now(), LastSeen: f.config.Now()}
+	p := store.PoP{Name: name, SecretHash: secrets.DigestOf(secret), CreatedAt: f.config.Now(), LastSeen: f.config.Now(), Level: wire.OwnLevel}
 	if revoked, err := f.config.Revoked(ctx, p.SecretHash); revoked || err != nil {
 		return false, err
 	}

@@ -73,6 +73,7 @@ func (f *Fleet) TakeStatus(name string, status *wire.Status) {
 		}
 		p.latest = heard{*status, now}
 		p.LastSeen = now
+		p.Level = status.Level
 		p.Seq = min(status.Position.Seq, 1<<62)
 		maps.DeleteFunc(p.processes, func(_ string, r heard) bool { return !r.current(now) })
 		_, known := p.processes[status.Folder]
@@ -101,6 +102,8 @@ type View struct {
 	Lag               uint64
 	Entries           int
 	Snapshot, Release string
+	// Outdated says that it cannot serve all the features of this release.
+	Outdated bool
 	// UntrustedProxy, if not empty, keeps sending the PoP X-Forwarded-For, and is not believed.
 	UntrustedProxy string
 	wire.Traffic
@@ -133,7 +136,7 @@ func (f *Fleet) List(ctx context.Context) ([]View, error) {
 		p := f.pops[name]
 		v := View{
 			Name: name, Joined: p.joined(), Connected: p.connected(now), Lag: head - min(head, p.Seq),
-			Entries: p.latest.Entries, Release: p.latest.Release, CreatedAt: p.CreatedAt, LastSeen: p.LastSeen,
+			Entries: p.latest.Entries, Release: p.latest.Release, Outdated: p.below(wire.OwnLevel), CreatedAt: p.CreatedAt, LastSeen: p.LastSeen,
 			Traffic: p.latest.Traffic, HitRate: p.recent.value(), Placement: p.Placement, Contact: p.Contact,
 		}
 		if !p.latest.at.IsZero() {

@@ -98,7 +98,7 @@ func TestStoredFieldsKeepTheirNames(t *testing.T) {
 		reflect.TypeFor[store.GeoIPSubscription](): "URL Refresh ETag LastModified CheckedAt Failure Failures",
 
 		reflect.TypeFor[store.Secrets]():     "CodeKey SigningSeed CACert CAKey",
-		reflect.TypeFor[store.PoP]():         "Name SecretHash CreatedAt LastSeen Seq Placement Contact",
+		reflect.TypeFor[store.PoP]():         "Name SecretHash CreatedAt LastSeen Seq Placement Contact Level",
 		reflect.TypeFor[store.Domain]():      "Name Origin RootURL NotFoundURL CreatedAt AliasOf Teams RootStatus NotFoundStatus BrandName BrandColor",
 		reflect.TypeFor[store.DomainFile]():  "Domain Name MediaType Data UpdatedAt",
 		reflect.TypeFor[store.Certificate](): "Name Own Directory Chain Key",

@@ -28,6 +28,8 @@ type PoP struct {
 	Placement wire.Placement
 	// Contact is kept up to date only while some PoP has a placement.
 	Contact wire.Contact
+	// Level is the last that it reported, and is saved with LastSeen. A new token is taken to be for this release.
+	Level wire.Level
 }
 
 // PoPs are the fleet's credentials, by name.

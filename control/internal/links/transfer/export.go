@@ -37,9 +37,7 @@ func (s *Service) Export(ctx context.Context, actor access.Actor, q catalog.Quer
 				out.PasswordHash = l.PasswordHash
 			}
 			if actor.IsAdmin() && !described[l.Domain] {
-				d := s.config.Domains.Get(l.Domain)
-				out.RootURL = d.RootURL
-				out.NotFoundURL = d.NotFoundURL
+				out.DomainSettings = settingsOf(s.config.Domains.Get(l.Domain))
 				described[l.Domain] = true
 			}
 			if err := w.Write(&out); err != nil {

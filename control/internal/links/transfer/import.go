@@ -55,10 +55,10 @@ type job struct {
 	actor   access.Actor
 	storing *links.Import
 
-	summary   Summary
-	notes     formats.Notes
-	perDomain map[string]int
-	redirects map[string]redirects
+	summary    Summary
+	notes      formats.Notes
+	perDomain  map[string]int
+	domainRows map[string]domainRow
 }
 
 // batch is rows for one transaction. done counts the file's rows through its last.
@@ -78,7 +78,7 @@ func (s *Service) importFile(ctx context.Context, actor access.Actor, upload *os
 	}
 	o.DryRun = o.DryRun || o.StopAtWarning && file.Warning != ""
 	j := &job{
-		Service: s, Options: o, actor: actor, owner: owner, storing: s.config.Links.NewImport(actor, o.DryRun), perDomain: map[string]int{}, redirects: map[string]redirects{},
+		Service: s, Options: o, actor: actor, owner: owner, storing: s.config.Links.NewImport(actor, o.DryRun), perDomain: map[string]int{}, domainRows: map[string]domainRow{},
 		summary: Summary{
 			DryRun: o.DryRun, Format: file.Format, Rows: file.Rows, Warning: file.Warning, Outline: outline,
 			Domains: []DomainCount{}, Notes: []formats.FileNote{}, Samples: []Sample{}, Refusals: []Refusal{},
@@ -87,7 +87,7 @@ func (s *Service) importFile(ctx context.Context, actor access.Actor, upload *os
 	if err := j.run(ctx, file); err != nil {
 		return nil, err
 	}
-	if err := j.setRedirects(ctx); err != nil {
+	if err := j.setDomainSettings(ctx); err != nil {
 		return nil, err
 	}
 	j.countDomains()

@@ -2,16 +2,11 @@ package transfer
 
 import (
 	"cmp"
-	"context"
-	"maps"
-	"slices"
 
 	"github.com/edgehop/edgehop/control/internal/accounts/access"
 	"github.com/edgehop/edgehop/control/internal/links"
-	"github.com/edgehop/edgehop/control/internal/links/domains"
 	"github.com/edgehop/edgehop/control/internal/links/link"
 	"github.com/edgehop/edgehop/control/internal/links/transfer/formats"
-	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/control/internal/store"
 )
 
@@ -49,12 +44,6 @@ func (s *Service) ownerOf(actor access.Actor, l *formats.Link) store.Account {
 	return owner.ID
 }
 
-// redirects are a domain's own, and the line that gave them.
-type redirects struct {
-	line           int
-	root, notFound string
-}
-
 // noteLosses tells of what a row had, and its link has not.
 func (j *job) noteLosses(row *formats.Row, o links.Result) {
 	l := &row.Link
@@ -67,8 +56,8 @@ func (j *job) noteLosses(row *formats.Row, o links.Result) {
 	if o.Reused && !l.Deleted && differs(&l.Settings, &o.Link.Settings) {
 		j.notes.Add(row.Line, "Links that were here already keep their own expiry, start, limit, status and forwarding, which are not the file's")
 	}
-	if l.RootURL != "" || l.NotFoundURL != "" {
-		j.redirects[o.Link.Domain] = redirects{row.Line, l.RootURL, l.NotFoundURL}
+	if l.DomainSettings != (formats.DomainSettings{}) {
+		j.domainRows[o.Link.Domain] = domainRow{row.Line, l.DomainSettings}
 	}
 }
 
@@ -77,31 +66,4 @@ func differs(file, here *link.Settings) bool {
 	return !link.Rounded(file.ExpiresAt).Equal(here.ExpiresAt) || !link.Rounded(file.StartsAt).Equal(here.StartsAt) || file.MaxVisits != here.MaxVisits ||
 		cmp.Or(file.RedirectStatus, link.DefaultRedirectStatus) != here.RedirectStatus || file.ForwardQuery != here.ForwardQuery || file.ForwardPath != here.ForwardPath ||
 		file.Template != here.Template
-}
-
-// setRedirects gives each domain those of the file's that it lacks.
-func (j *job) setRedirects(ctx context.Context) error {
-	const leftOut = "Domains' own redirects, for / and for unknown codes, are not imported "
-	for _, name := range slices.Sorted(maps.Keys(j.redirects)) {
-		d := j.config.Domains.Get(name)
-		r := j.redirects[name]
-		root := cmp.Or(d.RootURL, r.root)
-		notFound := cmp.Or(d.NotFoundURL, r.notFound)
-		if root != cmp.Or(r.root, root) || notFound != cmp.Or(r.notFound, notFound) {
-			j.notes.Add(r.line, leftOut+"where the domain has others")
-		}
-		switch {
-		case root == d.RootURL && notFound == d.NotFoundURL:
-		case !j.actor.IsAdmin() || j.Domain != "":
-			j.notes.Add(r.line, leftOut+"by a member, or with --domain")
-		case !j.DryRun:
-			_, err := j.config.Domains.Edit(ctx, j.actor, d.Host, domains.Settings{RootURL: &root, NotFoundURL: &notFound})
-			if problem.KindOf(err) != "" {
-				j.notes.Add(r.line, leftOut+"where they are blocked, or not valid here")
-			} else if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

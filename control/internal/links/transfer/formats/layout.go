@@ -62,6 +62,10 @@ const (
 	fieldExact
 	fieldRootURL
 	fieldNotFoundURL
+	fieldRootStatus
+	fieldNotFoundStatus
+	fieldBrandName
+	fieldBrandColor
 	fieldRegex
 	fieldMatching
 	fieldEnabled
@@ -94,9 +98,9 @@ var spellings = [fieldCount]string{
 	fieldDescription:     "description comment",
 	fieldTags:            "tags tag labels",
 	fieldOwner:           "owner",
-	fieldExternalID: "externalid",
-	fieldMetadata: "metadata",
-	fieldSet:            "set",
+	fieldExternalID:      "externalid",
+	fieldMetadata:        "metadata",
+	fieldSet:             "set",
 	fieldClicks:          "totalclicks clicksforalltime engagementsmaxhistory engagements totalengagements clicks clickcount hits visitcount visitscount",
 	fieldVisits:          "visits",
 	fieldMaxVisits:       "maxvisits maxclicks clicklimit clickslimit maxuses uselimit visitlimit",
@@ -134,6 +138,10 @@ var spellings = [fieldCount]string{
 	fieldExact:           "exactcode",
 	fieldRootURL:         "domainrooturl",
 	fieldNotFoundURL:     "domainnotfoundurl",
+	fieldRootStatus:      "domainrootstatus",
+	fieldNotFoundStatus:  "domainnotfoundstatus",
+	fieldBrandName:       "domainbrandname",
+	fieldBrandColor:      "domainbrandcolor",
 	fieldRegex:           "regex isregex regexp",
 	fieldEnabled:         "enabled isenabled active isactive",
 	fieldVersion:         "edgehopversion",

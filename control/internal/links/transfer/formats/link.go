@@ -38,9 +38,17 @@ type Link struct {
 	TakedownReason string    `json:"takedownReason,omitempty"`
 	TakedownLegal  bool      `json:"takedownLegal,omitempty"`
 
-	// The first link of each domain carries that domain's own redirects.
-	RootURL     string `json:"domainRootUrl,omitempty"`
-	NotFoundURL string `json:"domainNotFoundUrl,omitempty"`
+	DomainSettings
+}
+
+// DomainSettings are a domain's own redirects, and its brand. The first link of each domain carries them.
+type DomainSettings struct {
+	RootURL        string `json:"domainRootUrl,omitempty"`
+	NotFoundURL    string `json:"domainNotFoundUrl,omitempty"`
+	RootStatus     int    `json:"domainRootStatus,omitempty"`
+	NotFoundStatus int    `json:"domainNotFoundStatus,omitempty"`
+	BrandName      string `json:"domainBrandName,omitempty"`
+	BrandColor     string `json:"domainBrandColor,omitempty"`
 }
 
 // Row is a link, or the reason why a line gives none. A line can give several.

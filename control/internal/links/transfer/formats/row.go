@@ -129,7 +129,11 @@ func (r *reading) link() Link {
 	l := Link{
 		Owner: r.value(fieldOwner), Exact: r.flag(fieldExact),
 		CreatedAt: r.time(fieldCreated), UpdatedAt: r.time(fieldUpdated), Clicks: r.count(fieldClicks),
-		RootURL: r.get(fieldRootURL), NotFoundURL: r.get(fieldNotFoundURL),
+		DomainSettings: DomainSettings{
+			RootURL: r.get(fieldRootURL), RootStatus: r.number(fieldRootStatus),
+			NotFoundURL: r.get(fieldNotFoundURL), NotFoundStatus: r.number(fieldNotFoundStatus),
+			BrandName: r.get(fieldBrandName), BrandColor: r.get(fieldBrandColor),
+		},
 	}
 	if !r.has(fieldClicks) {
 		l.Clicks = r.count(fieldVisits)
