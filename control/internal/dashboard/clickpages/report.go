@@ -16,8 +16,12 @@ import (
 	"github.com/edgehop/edgehop/control/internal/dashboard/worldmap"
 )
 
-// askedRanks is enough for every country on the map.
-const askedRanks = 250
+const (
+	// askedRanks is enough for every country on the map.
+	askedRanks = 250
+	// mostPercent is the growth past which a percentage says little.
+	mostPercent = 1000
+)
 
 // Report is a slice of the clicks, as its templates want it.
 type Report struct {
@@ -189,6 +193,8 @@ func change(before, now uint64) string {
 		return "As in the period before"
 	case !ok:
 		return "None in the period before"
+	case percent >= mostPercent:
+		return "Up from " + humanize.Comma(int64(before))
 	case percent > 0:
 		return fmt.Sprintf("Up %.1f%% from %s", percent, humanize.Comma(int64(before)))
 	default:

@@ -33,7 +33,7 @@ func vocabulary() []words {
 		{reports.App, "App", "In-app browsers"},
 		{reports.Region, "Region", "Regions"},
 		{reports.City, "City", "Cities"},
-		{reports.Trigger, "Trigger", "Links and QR codes"},
+		{reports.Trigger, "Trigger", "Link or QR"},
 		{reports.PoP, "PoP", "PoPs"},
 	}
 }
