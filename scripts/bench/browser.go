@@ -51,6 +51,10 @@ func (b *tcpBrowser) follow(ctx context.Context, address, code string) (location
 	if conn.ConnectionState().NegotiatedProtocol == "h2" {
 		return followOverHTTP2(conn, code)
 	}
+	return followOverHTTP1(conn, code)
+}
+
+func followOverHTTP1(conn net.Conn, code string) (location string) {
 	must(conn.Write(appendVisit(nil, code, "")))
 	response := must(http.ReadResponse(bufio.NewReader(conn), nil)) //nolint:bodyclose // the connection is closed
 	if response.StatusCode != http.StatusFound {

@@ -16,7 +16,7 @@ import (
 )
 
 type bench struct {
-	Suites   []string      `arg:"" optional:"" enum:"redirects,tls,empty,start,creates,misses,receipts,intake,history,ranking,blocklist,modules,import,handover,dashboard,engine,counting,overload,swap,tenfold,replica" help:"Run only these: ${enum}."`
+	Suites   []string      `arg:"" optional:"" enum:"redirects,tls,distance,restarts,empty,start,creates,misses,receipts,intake,history,ranking,blocklist,modules,import,handover,dashboard,engine,counting,overload,swap,tenfold,replica" help:"Run only these: ${enum}."`
 	Links    int           `default:"1000000" help:"How many links to serve."`
 	Rounds   int           `default:"5" help:"Runs of each measurement. The median is reported."`
 	Duration time.Duration `default:"5s" help:"The length of one run, in whole seconds."`
@@ -55,7 +55,8 @@ func (b *bench) runSuites(ctx context.Context) {
 		b.Keep = filepath.Join(b.work, "seed")
 	}
 	suites := slices.DeleteFunc([]suite{
-		{"redirects", b.redirects}, {"tls", b.realClicks}, {"empty", b.empty}, {"start", b.start}, {"creates", b.creates}, {"misses", b.misses}, {"receipts", b.receipts},
+		{"redirects", b.redirects}, {"tls", b.realClicks}, {"distance", b.distance}, {"restarts", b.restarts},
+{"empty", b.empty}, {"start", b.start}, {"creates", b.creates}, {"misses", b.misses}, {"receipts", b.receipts},
 		{"intake", b.intake}, {"history", b.history}, {"ranking", b.ranking}, {"blocklist", b.blocklist}, {"modules", b.modules},
 		{"import", b.imports}, {"handover", b.handover}, {"dashboard", b.dashboard}, {"engine", b.engine}, {"counting", b.counting},
 		{"overload", b.overload}, {"swap", b.swap}, {"tenfold", b.tenfold}, {"replica", b.replica},

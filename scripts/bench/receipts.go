@@ -29,7 +29,7 @@ func (b *bench) receipts(ctx context.Context, sys *system) {
 		flags := []string(nil)
 		if c.roundTrip > 0 {
 			name = fmt.Sprintf("%s, %v away", name, c.roundTrip)
-			flags = []string{"--nats", far.Addr().String()}
+			flags = []string{"--nats", far.address}
 		}
 		sys.keepPoPs(ctx, c.pops, flags)
 		for range b.Rounds {

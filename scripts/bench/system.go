@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -26,12 +27,14 @@ type system struct {
 	started   []*process
 	others    []*system
 	s3        *process // may be nil
+	// log takes the standard error of what is started.
+	log io.Writer
 	// shareModule spares each PoP after the first the compiling of the module.
 	shareModule bool
 }
 
 func newSystem(bin, dir string) *system {
-	s := &system{bin: bin, dir: dir}
+	s := &system{bin: bin, dir: dir, log: os.Stderr}
 	check(os.MkdirAll(dir, 0o700))
 	freeAddresses(&s.api, &s.admin, &s.nats)
 	return s
@@ -51,7 +54,7 @@ func (s *system) beside(name string) *system {
 
 func (s *system) spawn(ctx context.Context, on cores, args ...string) *process {
 	cmd := on.command(ctx, args...)
-	cmd.Stderr = os.Stderr
+	cmd.Stderr = s.log
 	p := launch(cmd)
 	s.started = append(s.started, p)
 	return p

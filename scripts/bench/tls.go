@@ -14,7 +14,11 @@ import (
 	"github.com/edgehop/edgehop/shared/keyring/keyringtest"
 )
 
-const tlsHost = "go.example.com"
+const (
+	tlsHost = "go.example.com"
+	// stride is the step from one visitor's link to the next one's, so that none stays in the processor's caches.
+	stride = 7919
+)
 
 // nginxTLS sends no session tickets. A PoP sends none to a client that cannot resume, as this one.
 const nginxTLS = `listen %s ssl %s deferred backlog=4096;
@@ -63,6 +67,7 @@ func (b *bench) realClicks(ctx context.Context, sys *system) {
 		{"X25519", newTCPBrowser(roots, tls.X25519, "h2", "http/1.1"), []*server{edgehop, nginx, nginxHTTP1, caddy}, map[*server]target{nginx: atLeast(1.2)}},
 		{"X25519MLKEM768", newTCPBrowser(roots, tls.X25519MLKEM768, "h2", "http/1.1"), []*server{edgehop, caddy}, nil},
 		{"X25519, HTTP/2 alone", newTCPBrowser(roots, tls.X25519, "h2"), []*server{edgehop}, nil},
+		{"HTTP/3, X25519MLKEM768", newQUICBrowser(roots, tls.X25519MLKEM768), []*server{edgehop, caddy}, nil},
 	} {
 		b.compareClicks(ctx, sys, kind)
 	}
@@ -103,7 +108,6 @@ func (c *crowd) perCPUSecond(ctx context.Context, sys *system, s *server, durati
 	for range connections {
 		visitors.Go(step(func() {
 			for time.Now().Before(end) {
-				const stride = 7919 // so that no link stays in the processor's caches
 				c.visit(visiting, s, c.links[int(visits.Add(1))*stride%len(c.links)])
 			}
 		}))

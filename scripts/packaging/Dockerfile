@@ -12,5 +12,6 @@ ENV PATH=/usr/bin EDGEHOP_DATA=/data TMPDIR=/data
 USER 65532:65532
 WORKDIR /data
 VOLUME /data
-EXPOSE 4222 8080 8081
+# 443 is for HTTPS, once that is turned on. HTTP/3 takes the same port over UDP.
+EXPOSE 443 443/udp 4222 8080 8081
 CMD ["edgehop", "serve", "--listen=:8081", "--edge-listen=:8080"]

@@ -16,11 +16,11 @@ chmod 755 "$root"
 mkdir -p "$root"/{DEBIAN,etc/edgehop,lib/systemd/system,usr/bin,usr/share/doc/edgehop}
 
 install -m 755 "$release"/{edgehop,edgehop-edge} "$root/usr/bin"
-install -m 644 "$parts"/*.service "$root/lib/systemd/system"
+install -m 644 "$parts"/*.{service,socket} "$root/lib/systemd/system"
 install -m 600 "$parts"/*.env "$root/etc/edgehop"
 cp -R "$release"/{README.md,CHANGELOG.md,docs,scripts} "$root/usr/share/doc/edgehop"
 
-install -m 755 "$parts"/{postinst,prerm,postrm} "$root/DEBIAN"
+install -m 755 "$parts"/{preinst,postinst,prerm,postrm} "$root/DEBIAN"
 (cd "$root" && printf '/%s\n' etc/edgehop/*) >"$root/DEBIAN/conffiles"
 # To dpkg it is a tilde that sorts 1.0.0-rc.1 before 1.0.0.
 cat >"$root/DEBIAN/control" <<END

@@ -37,9 +37,8 @@ func TestMain(m *testing.M) {
 }
 
 func runTests(m *testing.M) (err error) {
-	named := os.Getenv("EDGEHOP_CHROMIUM")
-	path, err := exec.LookPath(cmp.Or(named, "chromium"))
-	if err != nil && named != "" {
+	path, err := exec.LookPath(chromium())
+	if err != nil && os.Getenv("EDGEHOP_CHROMIUM") != "" {
 		return fmt.Errorf("EDGEHOP_CHROMIUM: %w", err)
 	}
 	if err != nil {
@@ -55,12 +54,7 @@ func runTests(m *testing.M) (err error) {
 	if sharedModule, err = edge.OpenModule(context.Background(), cache); err != nil {
 		return err
 	}
-	allocator, release := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(path), chromedp.UserAgent(userAgent), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // as root it does not start otherwise
-		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
-		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-	)...)
+	allocator, release := chromedp.NewExecAllocator(context.Background(), browserOptions()...)
 	defer release()
 	browser, stop := chromedp.NewContext(allocator)
 	defer stop()
@@ -70,6 +64,18 @@ func runTests(m *testing.M) (err error) {
 	sharedBrowser = browser
 	m.Run()
 	return sharedModule.Close(context.Background())
+}
+
+func chromium() string { return cmp.Or(os.Getenv("EDGEHOP_CHROMIUM"), "chromium") }
+
+// browserOptions keep a browser to loopback.
+func browserOptions() []chromedp.ExecAllocatorOption {
+	return append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(chromium()), chromedp.UserAgent(userAgent), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // as root it does not start otherwise
+		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+	)
 }
 
 // need ends a test that lacks something from outside Go.

@@ -66,6 +66,11 @@ func (s *system) addPoP(name string) otherPoP {
 func (p otherPoP) start() (stop func()) {
 	p.t.Helper()
 	config, _ := p.popConfig(p.dir)
+	return p.startWith(config)
+}
+
+func (p otherPoP) startWith(config edge.Config) (stop func()) {
+	p.t.Helper()
 	config.Token = p.token
 	ctx, cancel := context.WithCancel(p.t.Context())
 	exited := make(chan error, 1)

@@ -2,10 +2,12 @@ package process
 
 import (
 	"debug/elf"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -55,13 +57,17 @@ func TestDistPackageHasSoundUnitsThatShortenAndRedirect(t *testing.T) {
 	t.Parallel()
 	root := t.TempDir()
 	tool("dpkg-deb", "--extract", distFile(t, ".deb"), root).succeed(t)
-	for _, unit := range []string{"edgehop.service", "edgehop-edge.service"} {
+	testkit.OK(t, os.Mkdir(root+"/bin", 0o700))
+	install(t, root+"/bin/sh", "") // for ExecReload
+	for _, unit := range []string{"edgehop.service", "edgehop-edge.service", "edgehop.socket", "edgehop-edge.socket"} {
 		// This root has none of the system's own units. A misspelled setting is only a warning.
 		verify := tool("systemd-analyze", "verify", "--root", root, "--recursive-errors=no", "--man=no", unit).start(t)
 		if status := verify.wait(); status != 0 || strings.Contains(verify.stderr.String(), unit) {
 			t.Errorf("systemd-analyze finds fault with %s", unit)
 		}
-		tool("systemd-analyze", "security", "--root", root, "--offline=yes", "--threshold=20", unit).succeed(t)
+		if strings.HasSuffix(unit, ".service") {
+			tool("systemd-analyze", "security", "--root", root, "--offline=yes", "--threshold=20", unit).succeed(t)
+		}
 	}
 
 	api, visitors := reservePort(t), newSite(t)
@@ -76,8 +82,52 @@ func TestDistPackageHasSoundUnitsThatShortenAndRedirect(t *testing.T) {
 		with("EDGEHOP_JOIN="+cli("pop", "add", "lis"), "EDGEHOP_LISTEN="+visitors.address, "EDGEHOP_ADMIN_LISTEN="+anyPort).start(t)
 	pop.awaitPrinted("is listening")
 	pop.awaitAlive("a redirect", func() bool { return visitors.get("lunch").header.Get("Location") == "https://example.com/lunch" })
+
+	upgradePackage(t, root, map[string]*process{"edgehop": control, "edgehop-edge": pop})
+	visitors.wantRedirect("lunch", "https://example.com/lunch")
 	pop.stop()
 	control.stop()
+}
+
+// systemctl stands in for that and for deb-systemd-invoke. It reads each service's process ID from a file, and runs the unit's own ExecReload.
+const systemctl = `#!/bin/sh
+for unit; do :; done
+case $1 in
+show) cat "$ROOT/run/$unit" ;;
+reload) eval "MAINPID=$(cat "$ROOT/run/$unit") $(sed -n '/^ExecReload=/ { s/^[^=]*=//; s/\$\$/$/; p; }' "$ROOT/lib/systemd/system/$unit")" ;;
+try-restart) echo "stopped and started $unit" ;;
+esac
+`
+
+// upgradePackage installs the package over the running services beneath root, as dpkg would.
+func upgradePackage(t *testing.T, root string, services map[string]*process) {
+	t.Helper()
+	scripts := t.TempDir()
+	tool("dpkg-deb", "--control", distFile(t, ".deb"), scripts).succeed(t)
+	for name, text := range map[string]string{"systemctl": systemctl, "deb-systemd-invoke": systemctl, "getent": "#!/bin/sh\n"} {
+		install(t, filepath.Join(scripts, name), text)
+	}
+	testkit.OK(t, os.MkdirAll(root+"/run/systemd/system", 0o700))
+	moved := strings.NewReplacer("/run/", root+"/run/", "/usr/bin/", root+"/usr/bin/", "/var/lib/", root+"/var/lib/", " /lib/", " "+root+"/lib/")
+	run := func(script, action string) string {
+		args := []string{"-c", moved.Replace(readText(t, scripts, script)), script, action, "1.0.0"}
+		return command{path: "sh", args: args}.with("ROOT="+root, "PATH="+scripts+":"+os.Getenv("PATH")).succeed(t)
+	}
+
+	run("preinst", "upgrade")
+	for name, p := range services {
+		install(t, root+"/run/"+name+".service", strconv.Itoa(p.cmd.Process.Pid))
+		install(t, root+"/usr/bin/"+name, readText(t, root, "usr/bin", name))
+	}
+	testkit.Equal(t, run("postinst", "configure"), "")
+	for name, p := range services {
+		testkit.Equal(t, testkit.Must(os.Readlink(fmt.Sprintf("/proc/%d/exe", p.cmd.Process.Pid))), root+"/usr/bin/"+name)
+		p.awaitAlive("the restart", func() bool { return strings.Contains(p.stderr.String(), restarted) })
+	}
+
+	install(t, root+"/lib/systemd/system/edgehop.service", "[Service]\n") // of a release that cannot reload
+	run("preinst", "upgrade")
+	testkit.Equal(t, run("postinst", "configure"), "stopped and started edgehop.service\nstopped and started edgehop-edge.service\n")
 }
 
 // service is a unit's command with its variables, moved to beneath root.

@@ -267,7 +267,7 @@ func needProgram(t *testing.T, name string) string {
 		t.Fatal(err)
 	}
 	if err != nil {
-		t.Skipf("there is no %s on PATH: scripts/install-checkers.sh installs it", name)
+		t.Skipf("there is no %s on PATH: scripts/install-checkers.sh or scripts/install-proxies.sh installs it", name)
 	}
 	return path
 }

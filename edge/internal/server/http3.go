@@ -71,10 +71,7 @@ func serveHTTP3(ctx context.Context, h *Handler, conn net.PacketConn, config *tl
 	if err != nil {
 		return fmt.Errorf("serve HTTP/3: %w", err)
 	}
-	server := &http3.Server{
-		Handler: s, ConnContext: s.establish,
-		MaxHeaderBytes: maxHeaders + fieldOverhead, ReadHeaderTimeout: readTimeout, IdleTimeout: idleTimeout,
-	}
+	server := &http3.Server{Handler: s, ConnContext: s.establish, MaxHeaderBytes: maxHeaders + fieldOverhead, ReadHeaderTimeout: readTimeout}
 	served := make(chan error, 1)
 	go func() { served <- server.ServeListener(l) }()
 	select {
@@ -122,13 +119,46 @@ func (s *http3Server) admit(ctx context.Context, _ *quic.ClientInfo) (context.Co
 	return ctx, nil
 }
 
-func (s *http3Server) establish(ctx context.Context, _ *quic.Conn) context.Context {
+// establish is called when a connection's handshake has ended.
+func (s *http3Server) establish(ctx context.Context, conn *quic.Conn) context.Context {
 	s.established.Add(1)
-	context.AfterFunc(ctx, func() { s.established.Add(-1) })
-	return ctx
+	idle := &idleTimer{timer: time.AfterFunc(idleTimeout, func() {
+		_ = conn.CloseWithError(quic.ApplicationErrorCode(http3.ErrCodeNoError), "") // it never fails
+	})}
+	context.AfterFunc(ctx, func() {
+		s.established.Add(-1)
+		idle.stop()
+	})
+	return context.WithValue(ctx, idleTimerKey{}, idle)
+}
+
+// idleTimer closes a connection that brings no requests, even if it is kept alive. The timer of
+// http3.Server outlasts a connection that the visitor closes, and would keep all its memory for a minute.
+type idleTimer struct {
+	mu      sync.Mutex
+	timer   *time.Timer
+	stopped bool
+}
+
+type idleTimerKey struct{}
+
+func (t *idleTimer) reset() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.stopped {
+		t.timer.Reset(idleTimeout)
+	}
+}
+
+func (t *idleTimer) stop() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.stopped = true
+	t.timer.Stop()
 }
 
 func (s *http3Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	r.Context().Value(idleTimerKey{}).(*idleTimer).reset()
 	s.answering.Add(1)
 	defer s.answering.Add(-1)
 	stream := http.NewResponseController(w)

@@ -2,8 +2,10 @@ package server
 
 import (
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"net/http"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -74,6 +76,32 @@ func TestAnHTTP3ConnectionPastTheLimitIsRefusedUntilAnotherCloses(t *testing.T) 
 		}
 		if time.Now().After(deadline) {
 			t.Fatalf("the place was never given up: %v", err)
+		}
+	}
+}
+
+//nolint:bodyclose // the sender does
+func TestAnHTTP3ConnectionsMemoryIsFreedWhenTheVisitorClosesIt(t *testing.T) {
+	freed := make(chan struct{})
+	address, config := listen(t, setup{tls: true, http3: true, configureTLS: func(server *tls.Config) {
+		own := server.Clone()
+		server.GetConfigForClient = func(*tls.ClientHelloInfo) (*tls.Config, error) {
+			marked := own.Clone()
+			marked.ClientCAs = x509.NewCertPool() // which only this connection holds
+			runtime.AddCleanup(marked.ClientCAs, func(freed chan struct{}) { close(freed) }, freed)
+			return marked, nil
+		}
+	}})
+	transport := &http3.Transport{TLSClientConfig: config}
+	senderOver(t, transport, address, 3)(get("/a"))
+	testkit.OK(t, transport.Close())
+	for deadline := time.After(idleTimeout / 2); ; runtime.GC() {
+		select {
+		case <-freed:
+			return
+		case <-deadline:
+			t.Fatal("the closed connection is still held")
+		case <-time.After(20 * time.Millisecond):
 		}
 	}
 }

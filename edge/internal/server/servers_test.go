@@ -26,6 +26,8 @@ type setup struct {
 	// http3 serves that alone.
 	http3     bool
 	configure func(*Handler)
+	// configureTLS, if not nil, changes the server's settings.
+	configureTLS func(*tls.Config)
 	// stop, if not nil, ends with the cause for which the server is to stop.
 	stop context.Context
 }
@@ -45,6 +47,9 @@ func listen(t *testing.T, s setup) (string, *tls.Config) {
 		testkit.OK(t, err)
 		testkit.OK(t, ring.SetIssued([]wire.KeyPair{certificate.KeyPair}))
 		port.TLS = ring.Config()
+	}
+	if s.configureTLS != nil {
+		s.configureTLS(port.TLS)
 	}
 	ctx, stop := context.WithCancel(cmp.Or(s.stop, context.WithoutCancel(t.Context())))
 	served := make(chan error)
