@@ -26,17 +26,17 @@ func Main[Grammar any](name, description string, grammar *Grammar, secretVariabl
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	p := newProcess(ctx, name)
 
-	parser := kong.Must(grammar,
+	options := []kong.Option{
 		kong.Name(name),
 		kong.Description(description),
 		kong.Vars{"version": name + " " + Release()},
 		kong.DefaultEnvars(variablePrefix),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-	)
+	}
 	forgetEmptyVariables()
 	// The files come first, as they may hold a required flag. Their failure waits, so that --help works without them.
-	settingsErr := p.loadSettings(parser, secretVariables)
-	command, err := parser.Parse(os.Args[1:])
+	settingsErr := p.loadSettings(scout[Grammar](options...), secretVariables)
+	command, err := kong.Must(grammar, options...).Parse(os.Args[1:])
 	if failure, ok := errors.AsType[*kong.ParseError](err); ok && lacksCommand(failure.Context) {
 		_ = failure.Context.PrintUsage(false) // the exit status tells of the failure either way
 		os.Exit(2)

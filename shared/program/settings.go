@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -23,6 +24,16 @@ const (
 
 // settings are what files say, by the name of the variable that would say the same.
 type settings map[string]string
+
+// scout returns a parser for a first look at the command line. It is apart from the one that
+// parses it, as a look marks flags as set. It opens no file, as a named pipe can be read only once.
+func scout[Grammar any](options ...kong.Option) *kong.Kong {
+	skip := kong.MapperFunc(func(c *kong.DecodeContext, _ reflect.Value) error {
+		_, err := c.Scan.PopValue("file")
+		return err
+	})
+	return kong.Must(new(Grammar), append(slices.Clip(options), kong.TypeMapper(reflect.TypeFor[*os.File](), skip))...)
+}
 
 // loadSettings turns the files into variables of this process, where kong and libraries find them.
 // They are in no other process's environment, and a restart reads the files again.
