@@ -14,7 +14,7 @@ SEED ?= 0
 LENGTH ?= 5m
 CHAOS = $(GO) test -count=1 -v -timeout 0 ./control/e2e/chaos $(TESTFLAGS) -chaos.seed $(SEED) -chaos.length $(LENGTH)
 
-.PHONY: build run test test-cluster test-release test-load chaos chaos-cures lint typecheck wasm check-wasm fuzz bench clean
+.PHONY: build run test test-cluster test-release test-load test-steering chaos chaos-cures lint typecheck wasm check-wasm fuzz bench clean
 .PHONY: demo install dist image check-dist check-monitoring check-vulns
 
 build: ## Write bin/edgehop and bin/edgehop-edge
@@ -68,7 +68,10 @@ test-release: ## Run the last release's PoP and command line against this contro
 test-load: ## Hold the built server to 700 MB under the heaviest requests that the limits allow; needs Linux
 	CGO_ENABLED=0 EDGEHOP_TEST_LOAD=1 $(GO) test -count=1 -v -timeout 30m $(TESTFLAGS) ./control/e2e/load
 
-chaos: ## Check the promises under the faults that SEED chooses, for at least LENGTH; needs Linux
+test-steering: ## Put three PoPs behind Unbound in network namespaces, and kill and cut them off; needs Linux, iproute2 and unbound
+	EDGEHOP_TEST_STEERING=1 $(GO) test -count=1 -v $(TESTFLAGS) ./control/e2e/regions
+
+chaos: test-steering ## Check the promises under the faults that SEED chooses, for at least LENGTH; needs Linux
 	$(CHAOS) -run TestThePromisesHoldUnderFaults
 
 chaos-cures: ## Take out each race's cure, or only CURE, and require the checker to notice within LENGTH

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"time"
@@ -23,7 +24,9 @@ import (
 	"github.com/edgehop/edgehop/control/internal/dashboard/settings"
 	"github.com/edgehop/edgehop/control/internal/dashboard/teams"
 	"github.com/edgehop/edgehop/control/internal/dashboard/unknownpages"
+	"github.com/edgehop/edgehop/control/internal/fleet/doctor"
 	"github.com/edgehop/edgehop/shared/health"
+	"github.com/edgehop/edgehop/shared/program"
 	"github.com/edgehop/edgehop/shared/wire"
 )
 
@@ -48,9 +51,13 @@ func (p *plane) serveSynced(w http.ResponseWriter, r *http.Request) {
 }
 
 func (p *plane) mountAPI(context.Context) error {
+	p.doctor = doctor.New(doctor.Config{
+		PoPs: p.fleet.List, Zones: p.domains.Zones, Certificates: p.certificates.List, Storage: p.storage.Status,
+		BaseURL: p.info.BaseURL, Release: program.Release(), Dial: new(net.Dialer).DialContext, Now: time.Now,
+	})
 	p.openAPI = api.Mount(p.mux, api.Config{
 		Links: p.links, Catalog: p.catalog, Stats: p.stats, Reports: p.reports, Shares: p.shares, GeoIP: p.geoIP, UnknownCodes: p.unknownCodes,
-		Fleet: p.fleet, HotSet: hotSetPublisher{p}, Domains: p.domains, Now: time.Now,
+		Fleet: p.fleet, Doctor: p.doctor, HotSet: hotSetPublisher{p}, Domains: p.domains, Now: time.Now,
 		Accounts: p.accounts, Blocklists: p.blocklists, Abuse: p.abuse, Reservations: p.reservations, Modules: p.modules,
 		Transfer: p.transfer, Backup: p.backup, Webhooks: p.webhooks, SignIn: p.signIn, Certificates: p.certificates, Metrics: p.Metrics, Log: p.Log,
 	})
@@ -72,7 +79,7 @@ func (p *plane) mountDashboard(context.Context) error {
 		Links: p.links, Accounts: p.accounts, Catalog: p.catalog, Abuse: p.abuse, Reservations: p.reservations,
 		Blocklists: p.blocklists, Audit: p.store,
 	})
-	fleetpages.Mount(site, p.fleet, p.storage.Status)
+	fleetpages.Mount(site, fleetpages.Config{Fleet: p.fleet, Domains: p.domains, Doctor: p.doctor, Storage: p.storage.Status})
 	settings.Mount(site, settings.Config{
 		Accounts: p.accounts, Domains: p.domains, Certificates: p.certificates, Webhooks: p.webhooks, Modules: p.modules, GeoIP: p.geoIP, Fleet: p.fleet,
 	})

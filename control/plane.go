@@ -34,6 +34,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/fleet/assets"
 	"github.com/edgehop/edgehop/control/internal/fleet/broker"
 	"github.com/edgehop/edgehop/control/internal/fleet/certificates"
+	"github.com/edgehop/edgehop/control/internal/fleet/doctor"
 	"github.com/edgehop/edgehop/control/internal/fleet/geofile"
 	"github.com/edgehop/edgehop/control/internal/fleet/hotset"
 	"github.com/edgehop/edgehop/control/internal/fleet/modules"
@@ -117,6 +118,7 @@ type plane struct {
 	webhooks     *webhooks.Service
 	signIn       *signin.Service
 	certificates *certificates.Service
+	doctor       *doctor.Doctor
 	forms        *once.Store
 	geoIP        *geofile.Service
 	unknownCodes *unknown.Codes

@@ -71,9 +71,7 @@ func (c *Config) contact() (contact wire.Contact) {
 	if c.TLSListener != nil {
 		contact.TLSPort = addressOf(c.TLSListener.Addr()).Port()
 	}
-	if c.QUICConn != nil {
-		contact.HTTP3Port = addressOf(c.QUICConn.LocalAddr()).Port()
-	}
+	contact.HTTP3Port = c.http3Port()
 	if c.DNSConn != nil {
 		contact.DNSPort = addressOf(c.DNSConn.LocalAddr()).Port()
 	}

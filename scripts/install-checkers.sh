@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs what "make check-monitoring" and "make check-dist" need and cannot find, from
-# Debian, which needs root. It prints the folder to add to PATH.
+# Installs what "make check-monitoring", "make check-dist" and "make test-steering" need and cannot
+# find, from Debian, which needs root. It prints the folder to add to PATH.
 set -euo pipefail
 
 folder="$(dirname "$(go env GOCACHE)")/edgehop-tools/promtool"
@@ -9,6 +9,9 @@ PATH="$folder:$PATH"
 missing=()
 command -v curl >/dev/null || missing+=(curl)
 command -v jq >/dev/null || missing+=(jq)
+PATH="$PATH:/usr/sbin:/sbin"
+command -v ip >/dev/null || missing+=(iproute2)
+command -v unbound >/dev/null || missing+=(unbound)
 command -v systemd-analyze >/dev/null || missing+=(systemd)
 if [[ ${#missing[@]} -gt 0 ]]; then
   apt-get update -qq >&2

@@ -84,6 +84,13 @@ groups:
         annotations:
           summary: The PoP {{ $labels.pop }} is connected, but does not confirm changes.
 
+      - alert: EdgehopPeerUnheard
+        expr: edgehop_pop_peers_unheard > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} gets no answer from some other PoP."
+
       - alert: EdgehopPoPReloading
         expr: increase(edgehop_pop_reloads_total[1h]) > 2.5
         labels: {severity: warning}

@@ -288,6 +288,18 @@ tests:
           - exp_labels: {severity: warning, instance: fast}
             exp_annotations: {summary: "The disk of fast will soon be full."}
 
+  - name: one PoP loses a peer, and another only briefly
+    interval: 1m
+    input_series:
+      - {series: 'edgehop_pop_peers_unheard{instance="a"}', values: 1x6}
+      - {series: 'edgehop_pop_peers_unheard{instance="b"}', values: 0 0 0 0 0 1 1}
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: EdgehopPeerUnheard
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "a gets no answer from some other PoP."}
+
   - name: one disk stays full, and another has room again
     interval: 1m
     input_series:

@@ -86,6 +86,9 @@ type Zone struct {
 	Records string `cbor:"3,keyasint,omitempty"`
 }
 
+// MaxNameServers bounds the NS records of a zone. They name the first PoPs that answer DNS, by name.
+const MaxNameServers = 13
+
 // PoPHost is the name of one PoP within a zone. NS records lead to it.
 func PoPHost(pop, zone string) string {
 	return strings.TrimRight(strings.ReplaceAll(strings.ToLower(pop), "_", "-"), "-") + ".pop." + zone

@@ -44,6 +44,7 @@ type commands struct {
 	Webhook     webhookCommands     `cmd:"" help:"Have changes to links, or clicks, posted to your own servers."`
 	Audit       auditCommand        `cmd:"" help:"List who changed what."`
 	Pop         popCommands         `cmd:"" help:"Add, list, place, drain and revoke PoPs."`
+	Doctor      doctorCommand       `cmd:"" help:"Say what is left to do for a public service, with the DNS records to enter, and check it."`
 	Hotset      hotsetCommands      `cmd:"" help:"Manage the snapshot of links that PoPs hold."`
 	NATSConfig  natsConfigCommand   `cmd:"" name:"nats-config" help:"Write the configuration of an external NATS cluster."`
 	Completion  completionCommand   `cmd:"" help:"Print the script that completes commands in bash, zsh or fish."`

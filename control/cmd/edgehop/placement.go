@@ -14,9 +14,9 @@ import (
 
 // placementFlags say where a PoP is.
 type placementFlags struct {
-	PublicAddresses []string `name:"public-address" env:"-" placeholder:"IP" help:"Where visitors and other PoPs reach it. Repeat it for IPv4 and IPv6. An empty one removes them."`
-	Location        *string  `env:"-" placeholder:"LAT,LON" help:"Degrees north and east, such as 38.72,-9.14, or --location=-33.87,151.21 in the south. An empty one removes it."`
-	Draining        *bool    `env:"-" negatable:"" help:"Send visitors to other PoPs, and fail its /readyz."`
+	PublicAddresses []string `name:"public-address" placeholder:"IP" help:"Where visitors and other PoPs reach it. Repeat it for IPv4 and IPv6. An empty one removes them."`
+	Location        *string  `placeholder:"LAT,LON" help:"Degrees north and east, such as 38.72,-9.14, or --location=-33.87,151.21 in the south. An empty one removes it."`
+	Draining        *bool    `negatable:"" help:"Send visitors to other PoPs, and fail its /readyz."`
 }
 
 func (f placementFlags) changes() (c api.PoPChanges, err error) {
@@ -32,8 +32,8 @@ func (f placementFlags) changes() (c api.PoPChanges, err error) {
 }
 
 type popEditCommand struct {
-	Name string `arg:"" help:"The PoP's name."`
-	placementFlags
+	Name      string         `arg:"" help:"The PoP's name."`
+	Placement placementFlags `embed:"" envprefix:"EDGEHOP_EDIT_"`
 	waitFlag
 	clientFlags
 }
@@ -45,7 +45,7 @@ func (*popEditCommand) Help() string {
 }
 
 func (p *popEditCommand) Run(ctx context.Context) error {
-	changes, err := p.changes()
+	changes, err := p.Placement.changes()
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/oauth2-proxy/mockoidc"
 
 	"github.com/edgehop/edgehop/control/internal/api"
+	"github.com/edgehop/edgehop/control/internal/fleet/certificates/pebbletest"
 	"github.com/edgehop/edgehop/control/internal/webhooks/webhookstest"
 	"github.com/edgehop/edgehop/shared/sandbox/sandboxtest"
 	"github.com/edgehop/edgehop/shared/testkit"
@@ -220,6 +221,10 @@ func (w formWalk) domains() {
 	w.drop("robots.txt", "Disallow: /")
 	w.send("/files", "Saved the robots.txt")
 	w.send("/robots.txt/remove", "Removed the robots.txt")
+	w.open("/fleet/records/go.example")
+	w.fill("[name=records]", "@ MX 0 .")
+	w.send("/fleet/records/", "Saved the records")
+	w.open(path)
 	w.sendBare("/settings/certificates/renew", http.StatusUnprocessableEntity, "only with --acme")
 	w.sendBare(path+"/renew", http.StatusUnprocessableEntity, "only with --acme")
 	w.send("/remove", "Removed go.example.")
@@ -242,6 +247,12 @@ func (w formWalk) fleet() {
 	w.open("/fleet/add")
 	w.fill("[name=name]", "lis")
 	w.send("/fleet/add", "Copy the command now.")
+	w.open("/fleet/pops/lis")
+	w.fill("[name=location]", "38.72,-9.14")
+	w.send("/fleet/pops/lis", "Saved lis.")
+	w.open("/fleet")
+	w.fill("[name=resolver]", pebbletest.StartEmptyDNS(w.t))
+	w.send("/fleet/check", "Check DNS and ports again")
 	w.open("/fleet")
 	w.send("/revoke", "Revoked lis.")
 

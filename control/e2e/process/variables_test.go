@@ -13,7 +13,7 @@ func TestHelpNamesAVariableForEveryFlag(t *testing.T) {
 	t.Parallel()
 	helps := []command{{path: edgehopEdge, args: []string{"--help"}}}
 	for _, words := range []string{
-		"serve", "shorten", "link list", "link show", "link edit", "link delete", "stats", "pop add", "pop list", "pop revoke", "hotset publish", "version",
+		"serve", "shorten", "link list", "link show", "link edit", "link delete", "stats", "pop add", "pop edit", "doctor", "pop list", "pop revoke", "hotset publish", "version",
 		"link takedown", "block add", "blocklist subscribe", "report list", "account edit", "key add", "audit",
 	} {
 		helps = append(helps, command{path: edgehop, args: strings.Fields(words + " --help")})

@@ -22,6 +22,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/clicks/unknown"
 	"github.com/edgehop/edgehop/control/internal/fleet"
 	"github.com/edgehop/edgehop/control/internal/fleet/certificates"
+	"github.com/edgehop/edgehop/control/internal/fleet/doctor"
 	"github.com/edgehop/edgehop/control/internal/fleet/geofile"
 	"github.com/edgehop/edgehop/control/internal/fleet/modules"
 	"github.com/edgehop/edgehop/control/internal/links"
@@ -66,6 +67,7 @@ type Config struct {
 	Webhooks     *webhooks.Service
 	SignIn       *signin.Service
 	Certificates *certificates.Service
+	Doctor       *doctor.Doctor
 	Now          func() time.Time
 	Metrics      prometheus.Registerer
 	Log          *slog.Logger

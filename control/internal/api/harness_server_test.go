@@ -77,6 +77,7 @@ func start(t *testing.T, c links.Config) *server {
 	s.openWebhooks(&config)
 	s.openSignIn(&config)
 	s.openCertificates(&config)
+	s.openDoctor(&config)
 	mux := http.NewServeMux()
 	api.Mount(mux, config)
 	s.Server = httptest.NewServer(mux)

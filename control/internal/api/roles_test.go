@@ -96,6 +96,8 @@ func attempts(listURL string) []attempt {
 		{"POST /v1/pops", "", `{"name": "nrt"}`, 403, 403, 201},
 		{"PATCH /v1/pops/{name}", "", `{"draining": true}`, 403, 403, 200},
 		{"DELETE /v1/pops/{name}", "", "", 403, 403, 204},
+		{"GET /v1/doctor", "", "", 403, 403, 200},
+		{"POST /v1/doctor", "?resolver=nonsense", "", 403, 403, 422},
 		{"POST /v1/hotset/publish", "", "", 403, 403, 200},
 
 		{"GET /v1/module", "", "", 200, 403, 200},

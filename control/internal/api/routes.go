@@ -122,6 +122,8 @@ func (s *server) mountFleet() {
 	route(s, "PoPs", endpoint{"listPoPs", http.MethodGet, "/v1/pops", "List PoPs", watchers}, s.listPoPs)
 	route(s, "PoPs", endpoint{"editPoP", http.MethodPatch, "/v1/pops/{name}", "Set a PoP's public addresses and location, or drain it", admins}, s.editPoP)
 	route(s, "PoPs", endpoint{"revokePoP", http.MethodDelete, "/v1/pops/{name}", "Revoke a PoP's token, and disconnect it", admins}, s.revokePoP, status(http.StatusNoContent))
+	route(s, "PoPs", endpoint{"getDiagnosis", http.MethodGet, "/v1/doctor", "Say what is left to do for a public service, with no request to anyone", admins}, s.getDiagnosis)
+	route(s, "PoPs", endpoint{"probe", http.MethodPost, "/v1/doctor", "Say the same, after trying DNS and the PoPs' ports", admins}, s.probe)
 	route(s, "PoPs", endpoint{"publishHotSet", http.MethodPost, "/v1/hotset/publish", "Build the hot set now", admins}, s.publishHotSet)
 
 	route(s, "Domains", endpoint{"getDNSRecords", http.MethodGet, "/v1/domains/{domain}/records", "Get a domain's static DNS records", watchers}, s.getDNSRecords)

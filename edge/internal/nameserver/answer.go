@@ -20,9 +20,8 @@ const (
 	serverTTL = 300
 	// maxAddresses keeps an answer within a UDP packet.
 	maxAddresses = 16
-	// maxServices bounds the HTTPS records of one answer, and maxServers the NS records.
+	// maxServices bounds the HTTPS records of one answer.
 	maxServices = 6
-	maxServers  = 13
 )
 
 // lookup is one question on its way to an answer.
@@ -230,7 +229,7 @@ func (l *lookup) addService(host string, pop *target) {
 func (l *lookup) servers() (names []string) {
 	home := l.zones.home(l.zone).apex
 	for _, pop := range l.targets {
-		if pop.Contact.DNSPort == 0 || len(names) == maxServers {
+		if pop.Contact.DNSPort == 0 || len(names) == wire.MaxNameServers {
 			continue
 		}
 		if name := wire.PoPHost(pop.Name, home); !slices.Contains(names, name) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/edgehop/edgehop/control/internal/api"
+	"github.com/edgehop/edgehop/control/internal/fleet/doctor"
 )
 
 // AddPlacedPoP is AddPoP for one whose addresses or location are known.
@@ -27,4 +28,14 @@ func (c *Client) DNSRecords(ctx context.Context, domain string) (*api.DNSRecords
 // SetDNSRecords replaces them.
 func (c *Client) SetDNSRecords(ctx context.Context, domain, records string, wait time.Duration) (*api.Purged, error) {
 	return send[api.Purged](ctx, c, http.MethodPut, "/v1/domains/"+url.PathEscape(domain)+"/records"+waitQuery(wait), api.DNSRecords{Records: records})
+}
+
+// Diagnosis says what is left to do for a public service, as far as the control plane knows without asking anyone.
+func (c *Client) Diagnosis(ctx context.Context) (*doctor.Diagnosis, error) {
+	return call[doctor.Diagnosis](ctx, c, http.MethodGet, "/v1/doctor", nil)
+}
+
+// Probe also has it try DNS and the PoPs' ports. resolver may be empty.
+func (c *Client) Probe(ctx context.Context, resolver string) (*doctor.Diagnosis, error) {
+	return call[doctor.Diagnosis](ctx, c, http.MethodPost, "/v1/doctor?resolver="+url.QueryEscape(resolver), nil)
 }

@@ -1,6 +1,7 @@
 package fleetpages
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"net/netip"
@@ -11,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/edgehop/edgehop/control/internal/dashboard"
-	"github.com/edgehop/edgehop/control/internal/fleet"
 	"github.com/edgehop/edgehop/control/internal/problem"
 )
 
@@ -35,14 +35,14 @@ type joining struct {
 
 func (p *pages) showAdd(c *dashboard.Call) error {
 	listen := ":80"
-	if onlyHere(p.fleet.Addresses()) {
+	if onlyHere(p.Fleet.Addresses()) {
 		listen = "127.0.0.1:8090" // the built-in PoP has 8080
 	}
 	return p.showForm(c, dashboard.Form{Values: url.Values{"listen": {listen}}})
 }
 
 func (p *pages) showForm(c *dashboard.Call, form dashboard.Form) error {
-	return p.addView.Page(c, "Add a PoP", adding{form, onlyHere(p.fleet.Addresses())})
+	return p.addView.Page(c, "Add a PoP", adding{form, onlyHere(p.Fleet.Addresses())})
 }
 
 func (p *pages) add(c *dashboard.Call, form dashboard.Form) error {
@@ -50,9 +50,13 @@ func (p *pages) add(c *dashboard.Call, form dashboard.Form) error {
 	if c.Refused(&form, "listen", checkListen(listen)) {
 		return p.showForm(c, form)
 	}
-	token, err := p.fleet.Add(c.Context(), c.Actor, form.Text("name"), fleet.Changes{})
+	changes, err := changesOf(form)
+	if c.Refused(&form, "location", err) {
+		return p.showForm(c, form)
+	}
+	token, err := p.Fleet.Add(c.Context(), c.Actor, form.Text("name"), changes)
 	if err != nil {
-		return c.ShowAgain(form, "name", err, p.showForm)
+		return c.ShowAgain(form, cmp.Or(problem.FieldOf(err), "name"), err, p.showForm)
 	}
 	if strings.HasPrefix(listen, "[") {
 		listen = "'" + listen + "'"

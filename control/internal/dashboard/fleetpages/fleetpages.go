@@ -1,4 +1,5 @@
-// Package fleetpages is the dashboard's page of PoPs: how each stands, and adding and revoking them.
+// Package fleetpages is the dashboard's page of PoPs: how and where each stands, adding and revoking them,
+// and what is left to do for a public service.
 package fleetpages
 
 import (
@@ -13,7 +14,9 @@ import (
 
 	"github.com/edgehop/edgehop/control/internal/dashboard"
 	"github.com/edgehop/edgehop/control/internal/fleet"
+	"github.com/edgehop/edgehop/control/internal/fleet/doctor"
 	"github.com/edgehop/edgehop/control/internal/fleet/modules"
+	"github.com/edgehop/edgehop/control/internal/links/domains"
 	"github.com/edgehop/edgehop/control/internal/problem"
 	"github.com/edgehop/edgehop/control/internal/recovery/storage"
 )
@@ -23,21 +26,31 @@ const fleetPath = "/fleet"
 //go:embed templates static
 var files embed.FS
 
+// Config holds the use cases that the pages offer.
+type Config struct {
+	Fleet   *fleet.Fleet
+	Domains *domains.Service
+	Doctor  *doctor.Doctor
+	Storage func() storage.Status
+}
+
 type pages struct {
-	fleet               *fleet.Fleet
-	storage             func() storage.Status
-	fleetView, liveView dashboard.View[overview]
-	addView             dashboard.View[adding]
-	joinView            dashboard.View[joining]
-	arrivalView         dashboard.View[pop]
+	Config
+	fleetView            dashboard.View[whole]
+	liveView, mapView    dashboard.View[overview]
+	popView, recordsView dashboard.View[editing]
+	addView              dashboard.View[adding]
+	joinView             dashboard.View[joining]
+	arrivalView          dashboard.View[pop]
 }
 
 // Mount adds the pages to a site.
-func Mount(site *dashboard.Site, f *fleet.Fleet, storage func() storage.Status) {
+func Mount(site *dashboard.Site, config Config) {
 	area := site.Area(files, template.FuncMap{"rate": rate, "space": space, "lag": lag})
 	p := &pages{
-		storage: storage,
-		fleet:   f, fleetView: dashboard.NewView[overview](area, "fleet"), liveView: dashboard.NewView[overview](area, "standing"),
+		Config: config, fleetView: dashboard.NewView[whole](area, "fleet"),
+		liveView: dashboard.NewView[overview](area, "standing"), mapView: dashboard.NewView[overview](area, "map"),
+		popView: dashboard.NewView[editing](area, "placement"), recordsView: dashboard.NewView[editing](area, "records"),
 		addView: dashboard.NewView[adding](area, "add"), joinView: dashboard.NewView[joining](area, "join"), arrivalView: dashboard.NewView[pop](area, "arrival"),
 	}
 	site.Handle("GET "+fleetPath, dashboard.Watchers, p.show)
@@ -45,6 +58,13 @@ func Mount(site *dashboard.Site, f *fleet.Fleet, storage func() storage.Status) 
 	site.Handle("POST "+fleetPath+"/add", dashboard.Admins, dashboard.Posted(p.add))
 	site.Handle("GET "+fleetPath+"/arrival", dashboard.Admins, p.showArrival)
 	site.Handle("POST "+fleetPath+"/pops/{name}/revoke", dashboard.Admins, p.revoke)
+	site.Handle("GET "+fleetPath+"/map", dashboard.Watchers, p.showMap)
+	site.Handle("GET "+fleetPath+"/pops/{name}", dashboard.Admins, p.showPoP)
+	site.Handle("POST "+fleetPath+"/pops/{name}", dashboard.Admins, dashboard.Posted(p.place))
+	site.Handle("GET "+fleetPath+"/check", dashboard.Admins, func(c *dashboard.Call) error { return c.Redirect(fleetPath) })
+	site.Handle("POST "+fleetPath+"/check", dashboard.Admins, dashboard.Posted(p.probe))
+	site.Handle("GET "+fleetPath+"/records/{host}", dashboard.Admins, p.showRecords)
+	site.Handle("POST "+fleetPath+"/records/{host}", dashboard.Admins, dashboard.Posted(p.setRecords))
 }
 
 // overview is the fleet at one moment.
@@ -92,8 +112,8 @@ func (p pop) BuiltIn() bool { return p.Name == fleet.Local }
 func (p pop) Stamp() string { return strconv.FormatInt(p.CreatedAt.UnixMilli(), 10) }
 
 func (p *pages) overview(c *dashboard.Call) (s overview, err error) {
-	s.Storage = p.storage()
-	views, err := p.fleet.List(c.Context())
+	s.Storage = p.Storage()
+	views, err := p.Fleet.List(c.Context())
 	for _, v := range views {
 		running, failure := modules.Running(v.Module)
 		s.PoPs = append(s.PoPs, pop{v, running, failure})
@@ -103,14 +123,14 @@ func (p *pages) overview(c *dashboard.Call) (s overview, err error) {
 }
 
 func (p *pages) show(c *dashboard.Call) error {
+	if !c.Live() {
+		return p.showWhole(c, dashboard.Form{}, nil)
+	}
 	s, err := p.overview(c)
 	if err != nil {
 		return err
 	}
-	if c.Live() {
-		return p.liveView.Fragment(c, s)
-	}
-	return p.fleetView.Page(c, "Fleet", s)
+	return p.liveView.Fragment(c, s)
 }
 
 func (p *pages) revoke(c *dashboard.Call) error {
@@ -122,7 +142,7 @@ func (p *pages) revoke(c *dashboard.Call) error {
 	if slices.ContainsFunc(s.PoPs, func(other pop) bool { return other.Name == name && !c.Saw(other.Stamp()) }) {
 		return c.Failed(fleetPath, problem.New(problem.Outdated, "the PoP that you saw is revoked already, and a new one is named %s", name))
 	}
-	if err := p.fleet.Revoke(c.Context(), c.Actor, name); err != nil {
+	if err := p.Fleet.Revoke(c.Context(), c.Actor, name); err != nil {
 		return c.Failed(fleetPath, err)
 	}
 	return c.Done(fleetPath, fmt.Sprintf("Revoked %s. It stops redirecting as soon as it reaches this server.", name))

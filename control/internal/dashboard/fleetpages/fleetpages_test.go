@@ -1,7 +1,9 @@
 package fleetpages_test
 
 import (
+	"context"
 	"html"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -10,12 +12,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/edgehop/edgehop/control/internal/dashboard/fleetpages"
 	"github.com/edgehop/edgehop/control/internal/dashboard/planetest"
 	"github.com/edgehop/edgehop/control/internal/dashboard/sitetest"
+	"github.com/edgehop/edgehop/control/internal/fleet/certificates"
+	"github.com/edgehop/edgehop/control/internal/fleet/doctor"
 	"github.com/edgehop/edgehop/control/internal/recovery/storage"
 	"github.com/edgehop/edgehop/shared/testkit"
 	"github.com/edgehop/edgehop/shared/wire"
@@ -27,8 +32,16 @@ func start(t *testing.T) (*planetest.Plane, *sitetest.Browser) {
 	t.Helper()
 	t.Parallel()
 	p := planetest.New(t)
-	fleetpages.Mount(p.Site.Site, p.Fleet, func() storage.Status { return storage.Status{} })
+	mount(p, func() storage.Status { return storage.Status{} })
 	return p, p.As(p.Admin)
+}
+
+// mount gives the doctor a network on which nothing listens.
+func mount(p *planetest.Plane, disk func() storage.Status) {
+	fleetpages.Mount(p.Site.Site, fleetpages.Config{Fleet: p.Fleet, Domains: p.Domains, Storage: disk, Doctor: doctor.New(doctor.Config{
+		PoPs: p.Fleet.List, Zones: p.Domains.Zones, Certificates: func() []certificates.Status { return nil }, Storage: disk, Now: p.Now,
+		Dial: func(context.Context, string, string) (net.Conn, error) { return nil, syscall.ECONNREFUSED },
+	})})
 }
 
 func add(b *sitetest.Browser, name, listen string) *sitetest.Page {

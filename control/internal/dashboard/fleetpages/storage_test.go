@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/edgehop/edgehop/control/internal/dashboard/fleetpages"
 	"github.com/edgehop/edgehop/control/internal/dashboard/planetest"
 	"github.com/edgehop/edgehop/control/internal/recovery/disk"
 	"github.com/edgehop/edgehop/control/internal/recovery/replication"
@@ -17,7 +16,7 @@ func TestTheFleetShowsTheDiskAndTheReplica(t *testing.T) {
 	t.Parallel()
 	p := planetest.New(t)
 	status := storage.Status{Disk: disk.Status{Space: disk.Space{Total: 100 << 30, Free: 50 << 30}}}
-	fleetpages.Mount(p.Site.Site, p.Fleet, func() storage.Status { return status })
+	mount(p, func() storage.Status { return status })
 	admin := p.As(p.Admin)
 	admin.Get("/fleet").Want(http.StatusOK, "Has room", "50 GiB free of 100 GiB", "serve --replica")
 

@@ -59,22 +59,36 @@ type Pebble struct {
 // Start returns an authority whose certificates last so long.
 func Start(t *testing.T, life time.Duration) *Pebble {
 	t.Helper()
+	p := &Pebble{Roots: x509.NewCertPool(), routes: map[string]*url.URL{}}
+	port80 := httptest.NewServer(http.HandlerFunc(p.forward))
+	t.Cleanup(port80.Close)
+	p.start(t, life, startDNS(t), port80.Listener.Addr().(*net.TCPAddr).Port)
+	return p
+}
+
+// StartBehind is for a private network. This authority looks names up at a resolver, and dials their real port 80.
+func StartBehind(t *testing.T, life time.Duration, resolver string) *Pebble {
+	t.Helper()
+	p := &Pebble{Roots: x509.NewCertPool()}
+	p.start(t, life, resolver, 80)
+	return p
+}
+
+func (p *Pebble) start(t *testing.T, life time.Duration, resolver string, httpPort int) {
+	t.Helper()
 	// Pebble reads these from the environment alone, and t.Setenv would rule out parallel tests.
 	//nolint:usetesting // see above
 	if err := errors.Join(os.Setenv("PEBBLE_VA_NOSLEEP", "1"), os.Setenv("PEBBLE_AUTHZREUSE", "0"), os.Setenv("PEBBLE_WFE_NONCEREJECT", "0"),
 		os.Unsetenv("PEBBLE_VA_ALWAYS_VALID")); err != nil {
 		t.Fatal(err)
 	}
-	p := &Pebble{Roots: x509.NewCertPool(), routes: map[string]*url.URL{}}
-	port80 := httptest.NewServer(http.HandlerFunc(p.forward))
-	t.Cleanup(port80.Close)
 
 	quiet := log.New(io.Discard, "", 0)
 	memory := db.NewMemoryStore()
 	p.memory = memory
 	p.Network = &Network{pebble: p}
 	issuer := ca.New(quiet, memory, "", "ecdsa", 0, 1, map[string]ca.Profile{"default": {ValidityPeriod: uint64(life.Seconds())}})
-	validator := va.New(quiet, port80.Listener.Addr().(*net.TCPAddr).Port, 0, false, startDNS(t), memory)
+	validator := va.New(quiet, httpPort, 0, false, resolver, memory)
 	front := wfe.New(quiet, memory, validator, issuer, []string{"pebble.example"}, false, false, 0, 0)
 	handler := front.Handler()
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -90,7 +104,6 @@ func Start(t *testing.T, life time.Duration) *Pebble {
 	}
 	p.ACME.Roots.AddCert(server.Certificate())
 	p.DirectoryPEM = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
-	return p
 }
 
 // admitOrder counts a new order, and reports whether it is to go on.
