@@ -126,12 +126,13 @@ neighbour add %[1]s.99 lladdr 02:00:00:00:00:99 dev eth0
 	return m
 }
 
-// partition loses all that the machine sends to some addresses, without a word to either end.
+// partition loses all that passes between the machine and some addresses, without a word to either end.
 func (m *machine) partition(from ...string) (heal func()) {
 	m.t.Helper()
 	change := func(verb string) {
 		for _, address := range from {
 			m.configure(fmt.Sprintf("route %s %s via %s.99\n", verb, address, m.subnet))
+			configureRouter(m.t, fmt.Sprintf("rule %s from %s to %s blackhole\n", verb, address, m.address()))
 		}
 	}
 	change("add")

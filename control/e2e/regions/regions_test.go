@@ -5,6 +5,7 @@ package regions
 import (
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 
@@ -52,6 +53,9 @@ func (w *world) wantHTTP3Announced() {
 func (w *world) takeDownPast(r *region, fault string, readiness int, cutFrom ...string) {
 	w.t.Helper()
 	link := w.cli("shorten", "https://example.com/phish")
+	processtest.Await(w.t, "every PoP to hold the link", func() bool {
+		return !slices.ContainsFunc(testkit.Get(w.api.PoPs(w.t.Context()))(w.t).PoPs, func(p api.PoP) bool { return !p.Connected || p.Lag > 0 })
+	})
 	w.awaitOwnPoPs()
 	w.wantStatus(link, http.StatusFound)
 	heal := r.site.partition(cutFrom...)

@@ -136,7 +136,7 @@ func TestTheCommandHasATokenThatWorksUntilItIsRevoked(t *testing.T) {
 	p.Fleet.TakeStatus("lis", p.Synced())
 	admin.Get(arrival).Want(http.StatusOK, "lis has joined").Lacks("data-live")
 
-	admin.Post(p.Path(admin.Get("/fleet"), "/fleet/pops/"), nil).Follow().Want(http.StatusOK, "Revoked lis.", "No PoPs yet")
+	admin.Post(p.Path(admin.Get("/fleet"), "/fleet/pops/lis/"), nil).Follow().Want(http.StatusOK, "Revoked lis.", "No PoPs yet")
 	if testkit.Must(p.Fleet.Authenticate(t.Context(), token.PoP, token.Secret)) {
 		t.Error("the revoked token is still taken")
 	}
