@@ -25,6 +25,10 @@ func TestATeamKeepsTheLinksOfSomeoneWhoLeaves(t *testing.T) {
 	c.cli("link", "show", "own").with(bob).wantFailure(t, "no link")
 	c.cli("link", "delete", "sale").with(bob).wantFailure(t, "needs the scope links:write")
 
+	c.cli("shorten", "https://example.com/flyer", "--alias", "flyer", "--tag", "spring").with(ana).succeed(t)
+	c.cli("link", "edit-many", "--where-tag", "spring", "--owner", "marketing").with(ana).succeed(t)
+	c.cli("link", "show", "flyer").with(bob).succeed(t)
+
 	c.cli("account", "edit", "ana", "--suspended").succeed(t)
 	wantContains(t, c.cli("account", "transfer", "ana", "--to", "marketing").succeed(t), "Handed 1 link of ana")
 	c.cli("team", "edit", "marketing", "--rename", "growth").succeed(t)

@@ -155,6 +155,9 @@ func TestAnAccountIsHandedOverWithItsClicksTagsAndDeadLinks(t *testing.T) {
 	c.click("loved", click.Click{Time: c.now().UnixMilli()})
 	testkit.Equal(t, fetch[api.Overview](c.server, "/v1/analytics", c.bob).TotalClicks, 2)
 	testkit.Equal(t, fetch[api.Overview](c.server, "/v1/analytics", c.eve).TotalClicks, 0)
+	for reader, want := range map[string]int{c.bob: 2, c.eve: 0} {
+		testkit.Equal(t, strings.Count(c.do("GET /v1/clicks", "", reader).body, `"shortCode":"loved"`), want)
+	}
 
 	c.edit("twin", `{"externalId": "8"}`)
 	for _, want := range []int{1, 0} {
@@ -203,6 +206,10 @@ func TestADomainIsKeptToItsTeams(t *testing.T) {
 	c.post(`"domain": "old.example"`, c.eve).want(http.StatusForbidden)
 	imported := decode[transfer.Summary](c.do("POST /v1/import?domain=sales.example", "url,alias\n"+lunch+",late\n", c.eve), http.StatusOK)
 	testkit.Equal(t, []int{imported.Imported, imported.Refused}, []int{0, 1})
+	c.do("PUT /v1/urls/late?domain=sales.example", lunchBody, c.eve).want(http.StatusForbidden)
+	applied := decode[transfer.Plan](c.do("POST /v1/apply?domain=sales.example", "url,alias\n"+lunch+",late\n", c.eve), http.StatusOK)
+	testkit.Equal(t, applied.Refused, 1)
+	c.do("GET /v1/urls/late?domain=sales.example", "").want(http.StatusNotFound)
 	c.do("PATCH /v1/urls/early?domain=sales.example", `{"title": "Still hers"}`, c.eve).want(http.StatusOK)
 }
 
