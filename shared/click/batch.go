@@ -107,19 +107,19 @@ type columns struct {
 	Referrers []string `cbor:"7,keyasint"`
 	Countries []string `cbor:"8,keyasint"`
 
-	Time     []int64  `cbor:"9,keyasint"` // each as the step from the one before
-	Link     []uint16 `cbor:"10,keyasint"`
-	Agent    []uint16 `cbor:"11,keyasint"`
-	Referrer []uint16 `cbor:"12,keyasint"`
-	Country  []uint16 `cbor:"13,keyasint"`
+	Time     []int64 `cbor:"9,keyasint"` // each as the step from the one before
+	Link     indexes `cbor:"10,keyasint"`
+	Agent    indexes `cbor:"11,keyasint"`
+	Referrer indexes `cbor:"12,keyasint"`
+	Country  indexes `cbor:"13,keyasint"`
 
 	// The rest are left out if no click has a value for them.
 	Destinations []string   `cbor:"15,keyasint,omitempty"`
-	Destination  []uint16   `cbor:"16,keyasint,omitempty"`
+	Destination  indexes    `cbor:"16,keyasint,omitzero"`
 	Places       []place    `cbor:"17,keyasint,omitempty"`
-	Place        []uint16   `cbor:"18,keyasint,omitempty"`
+	Place        indexes    `cbor:"18,keyasint,omitzero"`
 	Campaigns    []campaign `cbor:"19,keyasint,omitempty"`
-	Campaign     []uint16   `cbor:"20,keyasint,omitempty"`
+	Campaign     indexes    `cbor:"20,keyasint,omitzero"`
 	QR           []byte     `cbor:"21,keyasint,omitempty"` // a bit for each click, lowest first
 	Visitors     []byte     `cbor:"22,keyasint,omitempty"` // VisitorBytes for each click, lowest first
 }
@@ -193,7 +193,7 @@ func (b *Batch) check() error {
 	c := &b.c
 	large := func(number uint64) bool { return number > maxNumber }
 	long := func(name string) bool { return len(name) > MaxName }
-	indexes := func(column []uint16, table int) bool {
+	inTable := func(column []uint16, table int) bool {
 		return len(column) == len(c.Time) && (len(column) == 0 || int(slices.Max(column)) < table)
 	}
 	switch {
@@ -203,8 +203,8 @@ func (b *Batch) check() error {
 		return fmt.Errorf("it has over %d clicks", MaxClicks)
 	case len(c.Owners) != len(c.IDs) || len(b.keys) != len(c.IDs)+1 || slices.ContainsFunc(b.keys, func(key string) bool { return len(key) > poplink.MaxSpelling }):
 		return errors.New("its keys or owners do not match its links")
-	case !indexes(c.Link, len(c.IDs)) || !indexes(c.Agent, len(c.Agents)) || !indexes(c.Referrer, len(c.Referrers)) || !indexes(c.Country, len(c.Countries)),
-		!indexes(c.Destination, len(c.Destinations)) || !indexes(c.Place, len(c.Places)) || !indexes(c.Campaign, len(c.Campaigns)):
+	case !inTable(c.Link, len(c.IDs)) || !inTable(c.Agent, len(c.Agents)) || !inTable(c.Referrer, len(c.Referrers)) || !inTable(c.Country, len(c.Countries)),
+		!inTable(c.Destination, len(c.Destinations)) || !inTable(c.Place, len(c.Places)) || !inTable(c.Campaign, len(c.Campaigns)):
 		return errors.New("a column does not match its table")
 	case len(c.QR) != (len(c.Time)+7)/8 || len(c.Visitors) != len(c.Time)*VisitorBytes:
 		return errors.New("its QR marks or visitors do not match its clicks")

@@ -52,10 +52,12 @@ func TestMadeUpUTMValuesAreBoundedForOneLinkAndOneHour(t *testing.T) {
 			p.Record(tagged(1, "utm_source=7", ""))
 			p.Record(tagged(1, "", "https://e.example/?utm_source=own"))
 			p.Record(tagged(2, "utm_source=beside", ""))
+			p.Record(tagged(1, "utm_source=real", ""))
+			p.Record(tagged(1, "utm_source=real", ""))
 			time.Sleep(time.Hour)
 			p.Record(tagged(1, "utm_source=later", ""))
 		})
-		for at, want := range map[int]string{499: "499", 500: visitor.OtherTag, 600: "7", 601: "own", 602: "beside", 603: "later"} {
+		for at, want := range map[int]string{499: "499", 500: visitor.Other, 600: "7", 601: "own", 602: "beside", 603: visitor.Other, 604: "real", 605: "later"} {
 			testkit.Alike(t, p.clicks[at].UTMSource, want)
 		}
 	})

@@ -106,8 +106,10 @@ func (q *queue) push(v *Visit) bool {
 		b.text = append(b.text, referer...)
 		b.text = append(b.text, v.Destination...)
 		for i := range tags {
-			e.tags[i] = uint16(len(tags[i]))
-			b.text = append(b.text, tags[i]...)
+			if len(tags[i]) > 0 {
+				e.tags[i] = uint16(len(tags[i]))
+				b.text = append(b.text, tags[i]...)
+			}
 		}
 		b.visits = append(b.visits, e)
 	}

@@ -144,7 +144,7 @@ func (r *Recorder) describe(v *queued, text *texts, c *click.Click) {
 	c.Agent = browser.Agent
 	c.Bot = c.Bot || v.automatic
 	c.Visitor = r.hasher.Visitor(v.time, &v.address, &browser.Digest)
-	c.Referrer = r.describer.Referrer(text.next(v.referer))
+	c.Referrer = r.describer.Referrer(text.next(v.referer), v.link, v.time)
 	c.Destination = r.describer.Label(text.next(v.destination))
 	place := r.places.Place(netip.AddrFrom16(v.address).Unmap(), v.country)
 	c.Country = place.Country

@@ -22,10 +22,11 @@ func (h *Handler) readHeaders(e *express.Exchange, s *scratch) {
 	s.forwardedFor = s.forwardedFor[:0]
 	s.headers.AcceptLanguage = nil
 	for name, value := range e.Request.Header.All() {
-		// Most names differ in length or in their last letter, and are told apart with no call.
+		// Most names differ in length or in their last letter, and are told apart with no call. Most others are spelled as here.
 		is := func(want string) bool {
 			last := len(want) - 1
-			return len(name) == len(want) && last >= 0 && name[last]|0x20 == want[last]|0x20 && bytes.EqualFold(name, []byte(want))
+			return len(name) == len(want) && last >= 0 && name[last]|0x20 == want[last]|0x20 &&
+				(string(name) == want || bytes.EqualFold(name, []byte(want)))
 		}
 		switch {
 		case is("Referer"):

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/edgehop/edgehop/shared/plaintext"
 )
@@ -13,55 +12,71 @@ const (
 	// maxEncodedTag is how many bytes of a UTM value are read, and maxTag how many characters are kept.
 	maxEncodedTag = 600
 	maxTag        = 100
-	// In each tagPeriod, visits may bring maxLinkTags new values to a link, and maxTags to all links.
-	tagPeriod   = time.Hour
+	// maxLinkTags is how many new values visits may bring to one link in an hour.
 	maxLinkTags = 500
-	maxTags     = 1 << 15
-	// OtherTag stands for the values past those limits.
-	OtherTag = "(other)"
 )
 
 // Tags are the values of utm_source, utm_medium and utm_campaign, in that order, still percent-encoded.
 type Tags [3][]byte
 
-var tagNames = [len(Tags{})]string{"utm_source", "utm_medium", "utm_campaign"}
-
 // Fill sets those that are empty from a query. It copies nothing.
 func (t *Tags) Fill(query []byte) {
 	for len(query) > 0 {
-		var parameter []byte
-		parameter, query, _ = bytes.Cut(query, []byte("&"))
-		if !bytes.HasPrefix(parameter, []byte("utm_")) {
-			continue
+		parameter := query
+		query = nil
+		if end := bytes.IndexByte(parameter, '&'); end >= 0 {
+			query = parameter[end+1:]
+			parameter = parameter[:end]
 		}
-		name, value, _ := bytes.Cut(parameter, []byte("="))
-		for i := range t {
-			if len(t[i]) == 0 && string(name) == tagNames[i] {
-				t[i] = value[:min(len(value), maxEncodedTag)]
-			}
+		if which, value := tagIn(parameter); len(value) > 0 && len(t[which]) == 0 {
+			t[which] = value[:min(len(value), maxEncodedTag)]
 		}
+	}
+}
+
+// tagIn returns a parameter's place in Tags and its value, or no value. Its constants are compared with no call.
+func tagIn(parameter []byte) (which int, value []byte) {
+	const (
+		source   = "utm_source="
+		medium   = "utm_medium="
+		campaign = "utm_campaign="
+	)
+	switch {
+	case len(parameter) > len(source) && string(parameter[:len(source)]) == source:
+		return 0, parameter[len(source):]
+	case len(parameter) > len(medium) && string(parameter[:len(medium)]) == medium:
+		return 1, parameter[len(medium):]
+	case len(parameter) > len(campaign) && string(parameter[:len(campaign)]) == campaign:
+		return 2, parameter[len(campaign):]
+	default:
+		return 0, nil
 	}
 }
 
 // FillFromURL is Fill for a URL's query.
 func (t *Tags) FillFromURL(address []byte) {
-	if at := bytes.IndexByte(address, '?'); at >= 0 && bytes.IndexByte(address[:at], '#') < 0 {
-		query, _, _ := bytes.Cut(address[at+1:], []byte("#"))
-		t.Fill(query)
+	start := bytes.IndexByte(address, '?')
+	if start < 0 {
+		return
+	}
+	end := bytes.IndexByte(address, '#')
+	if end < 0 {
+		end = len(address)
+	}
+	if start < end {
+		t.Fill(address[start+1 : end])
 	}
 }
 
 // Campaigns turns UTM values into text, and bounds how many a visitor can make up. It is for one goroutine.
 type Campaigns struct {
 	ofOwners   memo[string]
-	ofVisitors map[string]string
-	brought    map[uint64]int
-	period     int64
+	ofVisitors *allowance
 }
 
 // NewCampaigns returns one that has seen no value.
 func NewCampaigns() *Campaigns {
-	return &Campaigns{ofOwners: newMemo(decodeTag), ofVisitors: map[string]string{}, brought: map[uint64]int{}}
+	return &Campaigns{ofOwners: newMemo(decodeTag), ofVisitors: newAllowance(maxLinkTags, decodeTag)}
 }
 
 // OfDestination returns a value that the link's owner chose.
@@ -69,22 +84,7 @@ func (c *Campaigns) OfDestination(encoded []byte) string { return c.ofOwners.get
 
 // OfVisit returns a value that came with a visit to a link, at a time in Unix milliseconds.
 func (c *Campaigns) OfVisit(encoded []byte, link uint64, millis int64) string {
-	// Visits are queued slightly out of order, so the period just before does not begin a new one.
-	if period := millis / tagPeriod.Milliseconds(); period != c.period && period != c.period-1 {
-		c.period = period
-		clear(c.ofVisitors)
-		clear(c.brought)
-	}
-	if text, known := c.ofVisitors[string(encoded)]; known {
-		return text
-	}
-	if c.brought[link] == maxLinkTags || len(c.ofVisitors) == maxTags {
-		return OtherTag
-	}
-	c.brought[link]++
-	text := decodeTag(string(encoded))
-	c.ofVisitors[string(encoded)] = text
-	return text
+	return c.ofVisitors.get(encoded, link, millis)
 }
 
 // decodeTag reads a value as browsers do, to whom a broken escape stands for itself.

@@ -1,7 +1,6 @@
 package visitor
 
 import (
-	"bytes"
 	"net/url"
 	"strings"
 
@@ -9,11 +8,15 @@ import (
 	"github.com/edgehop/edgehop/shared/visitorkey"
 )
 
+// maxLinkReferrers is how many new referrers visits may bring to one link in an hour.
+const maxLinkReferrers = 5000
+
 // Describer reads what a visitor's headers say of them. It remembers its
 // answers, and is for one goroutine.
 type Describer struct {
-	agents            memo[Browser]
-	referrers, labels memo[string]
+	agents    memo[Browser]
+	labels    memo[string]
+	referrers *allowance
 }
 
 // Browser is what a User-Agent header comes to.
@@ -28,7 +31,7 @@ func NewDescriber() *Describer {
 		agents: newMemo(func(userAgent string) Browser {
 			return Browser{Agent: describeAgent(userAgent), Digest: visitorkey.DigestOf(userAgent)}
 		}),
-		referrers: newMemo(referrerHost),
+		referrers: newAllowance(maxLinkReferrers, referrerHost),
 		labels:    newMemo(func(label string) string { return label }),
 	}
 }
@@ -39,15 +42,27 @@ func (d *Describer) Agent(userAgent []byte) Browser { return d.agents.get(userAg
 // Label returns text as a string, which is made only once.
 func (d *Describer) Label(text []byte) string { return d.labels.get(text) }
 
-// Referrer returns the host in a Referer header, or "" if there is none.
-func (d *Describer) Referrer(referer []byte) string {
-	// What follows the host would only keep answers from being shared.
-	if slashes := bytes.Index(referer, []byte("//")); slashes >= 0 {
-		if end := bytes.IndexAny(referer[slashes+2:], "/?#"); end >= 0 {
-			referer = referer[:slashes+2+end]
+// Referrer returns the host in a Referer header, "" if there is none, or Other. The
+// header came with a visit to a link, at a time in Unix milliseconds.
+func (d *Describer) Referrer(referer []byte, link uint64, millis int64) string {
+	if len(referer) == 0 {
+		return ""
+	}
+	return d.referrers.get(originOf(referer), link, millis)
+}
+
+// originOf cuts off what follows the host, which would only keep answers from being shared.
+func originOf(referer []byte) []byte {
+	slashes := 0
+	for i, c := range referer {
+		if c == '/' {
+			slashes++
+		}
+		if slashes == 3 || c == '?' || c == '#' {
+			return referer[:i]
 		}
 	}
-	return d.referrers.get(referer)
+	return referer
 }
 
 // referrerHost admits only what browsers send as a host, since it is shown to the link's owner.

@@ -84,7 +84,7 @@ func TestAReferrerIsItsHostOrNothing(t *testing.T) {
 		"https://news.example/\xff%zz": "news.example", "android-app://com.google.android.gm/": "com.google.android.gm",
 		"": "", "junk": "", "https://a\xffb.example/": "", "https://<b>/": "", "https://" + strings.Repeat("a", 254): "",
 	} {
-		if got := d.Referrer([]byte(referer)); got != want {
+		if got := d.Referrer([]byte(referer), 1, 0); got != want {
 			t.Errorf("%q gave %q, want %q", referer, got, want)
 		}
 	}
@@ -96,7 +96,7 @@ func FuzzAnyHeaderGivesShortValidNames(f *testing.F) {
 	d := NewDescriber()
 	f.Fuzz(func(t *testing.T, header []byte) {
 		a := d.Agent(header)
-		for _, name := range []string{a.Device, a.OS, a.Browser, d.Referrer(header)} {
+		for _, name := range []string{a.Device, a.OS, a.Browser, d.Referrer(header, 1, 0)} {
 			if len(name) > click.MaxName || !utf8.ValidString(name) {
 				t.Errorf("got %q", name)
 			}
