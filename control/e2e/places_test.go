@@ -43,6 +43,11 @@ func TestEveryPoPWithNoGeoIPFileOfItsOwnGetsTheFleetsAndKeepsIt(t *testing.T) {
 	c.startControl()
 	c.wantShares(c.wantClicks(code, 3, 0).TopCountries, shares{"(unknown)": 1, "JP": 1, "PT": 1})
 
+	c.restoreBackup(c.saveBackup())
+	gru := c.join("gru")
+	await(t, "the restored file at a new PoP", func() bool { return gru.visit(code).header.Get("Location") == dinner })
+	c.awaitSynced()
+
 	c.wantPending(testkit.Get(c.api.RemoveGeoIP(t.Context(), patience))(t).Purge)
 	lis.wantRedirect(code, lunch)
 	testkit.Equal(t, len(lis.filesWith("Old Town")), 0)

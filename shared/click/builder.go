@@ -26,9 +26,11 @@ const (
 // Builder collects clicks into batches. The zero Builder is empty. Once it has
 // grown, Add allocates nothing.
 type Builder struct {
-	times        []int64
-	links        table[uint64]
-	agents       table[Agent]
+	times  []int64
+	links  table[uint64]
+	agents table[Agent]
+	// agentGuesses has, by the lengths of an agent's names, where it may be in agents.
+	agentGuesses [256]uint16
 	referrers    table[string]
 	countries    table[string]
 	destinations table[string]
@@ -93,11 +95,7 @@ func (b *Builder) Add(c *Click, key []byte) {
 		b.owners = append(b.owners, c.Owner)
 		b.bytes += 2*numberBytes + len(key) + len(keyEnd)
 	}
-	if b.agents.add(c.Agent) {
-		a := &b.agents.values[len(b.agents.values)-1]
-		b.bytes += numberBytes
-		b.cleanNames(&a.Device, &a.OS, &a.Browser, &a.App)
-	}
+	b.addAgent(&c.Agent)
 	if b.referrers.add(c.Referrer) {
 		b.cleanNames(&b.referrers.values[len(b.referrers.values)-1])
 	}
@@ -119,6 +117,22 @@ func (b *Builder) Add(c *Click, key []byte) {
 	}
 	b.addQR(c.QR)
 	b.visitors = binary.LittleEndian.AppendUint64(b.visitors, c.Visitor)[:b.Len()*VisitorBytes]
+}
+
+// addAgent first tries a guess, which costs far less than hashing four names.
+func (b *Builder) addAgent(agent *Agent) {
+	t := &b.agents
+	guess := &b.agentGuesses[uint8(len(agent.Device)+5*len(agent.OS)+29*len(agent.Browser)+101*len(agent.App))]
+	if int(*guess) < len(t.values) && t.values[*guess] == *agent {
+		t.column = append(t.column, *guess)
+		return
+	}
+	if t.add(*agent) {
+		a := &t.values[len(t.values)-1]
+		b.bytes += numberBytes
+		b.cleanNames(&a.Device, &a.OS, &a.Browser, &a.App)
+	}
+	*guess = t.column[len(t.column)-1]
 }
 
 func (b *Builder) addQR(scanned bool) {

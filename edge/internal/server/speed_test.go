@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -36,7 +37,7 @@ import (
 const benchLinks = 10_000
 
 // BenchmarkARedirect is all that a redirect costs but the network: parsing, the module, the answer, and its click
-// up to the spool. Run it with -cpu 1, or the recorder's share goes to another core and is not timed.
+// up to the spool. Read cpu-ns/op, which has the recorder's share even if that ran on another core.
 func BenchmarkARedirect(b *testing.B) {
 	module := testkit.Must(sandbox.Open(b.Context(), []byte(wasm.Redirect), sandbox.Options{CacheDir: b.TempDir()}))
 	defer func() { testkit.OK(b, module.Close(b.Context())) }()
@@ -50,6 +51,7 @@ func BenchmarkARedirect(b *testing.B) {
 			e := express.Exchange{Request: new(fasthttp.Request), Response: new(fasthttp.Response)}
 			in := new(bytes.Reader)
 			reader := bufio.NewReader(in)
+			began := cpuTime(b)
 			for i := 0; b.Loop(); i++ {
 				in.Reset(requests[i%len(requests)])
 				reader.Reset(in)
@@ -65,8 +67,16 @@ func BenchmarkARedirect(b *testing.B) {
 					runtime.Gosched() // as a loop does when it waits for the next requests
 				}
 			}
+			b.ReportMetric(float64(cpuTime(b)-began)/float64(b.N), "cpu-ns/op")
 		})
 	}
+}
+
+// cpuTime is the whole process's so far.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	testkit.OK(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // browserRequests are for links of Zipf popularity, from ten browsers and five referrers.

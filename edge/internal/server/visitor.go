@@ -9,6 +9,10 @@ import (
 	"github.com/edgehop/edgehop/wasm/abi"
 )
 
+// readLengths has a bit for the length of each name that readHeaders looks for, so that other headers cost it little.
+const readLengths = 1<<len("Referer") | 1<<len("Accept-Language") | 1<<len("X-Forwarded-For") |
+	1<<len("Sec-Purpose") | 1<<len("Purpose") | 1<<len("X-Purpose") | 1<<len("X-Moz")
+
 // readHeaders fills in what a request says of its visitor, in one pass. Names
 // come as they were sent, in any letter case.
 func (h *Handler) readHeaders(e *express.Exchange, s *scratch) {
@@ -21,8 +25,12 @@ func (h *Handler) readHeaders(e *express.Exchange, s *scratch) {
 	v.Automatic = false
 	s.forwardedFor = s.forwardedFor[:0]
 	s.headers.AcceptLanguage = nil
+	lengths := readLengths | uint64(1)<<(len(h.config.CountryHeader)%64)
 	for name, value := range e.Request.Header.All() {
-		// Most names differ in length or in their last letter, and are told apart with no call. Most others are spelled as here.
+		if lengths>>(len(name)%64)&1 == 0 {
+			continue
+		}
+		// Most names differ in their last letter or are spelled as here, and so need no call.
 		is := func(want string) bool {
 			last := len(want) - 1
 			return len(name) == len(want) && last >= 0 && name[last]|0x20 == want[last]|0x20 &&
