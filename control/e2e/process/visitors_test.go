@@ -15,7 +15,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/edgehop/edgehop/control/internal/api"
-	"github.com/edgehop/edgehop/control/internal/clicks/reports"
+	"github.com/edgehop/edgehop/control/internal/clicks/listing"
 	"github.com/edgehop/edgehop/shared/geoip/geoiptest"
 	"github.com/edgehop/edgehop/shared/testkit"
 	"github.com/edgehop/edgehop/shared/visitorkey"
@@ -88,12 +88,12 @@ func TestOnePersonOnTwoPoPsIsOneVisitorAndNoCopyHasTheirAddressOrTheKey(t *testi
 	lis.with(from(ana)).wantStatus(code+"?_qr&utm_source=poster", http.StatusFound)
 	nrt.with(from(ana)).wantStatus(code+"?utm_source=shop", http.StatusFound)
 	nrt.with(from("100.64.113.10")).wantStatus(code, http.StatusFound)
-	var clicks []reports.Click
+	var clicks []listing.Click
 	c.awaitAlive("three clicks", func() bool {
 		clicks = testkit.Get(c.api.Clicks(t.Context(), api.ClickQuery{Limit: 10}))(t).Clicks
 		return len(clicks) == 3
 	})
-	slices.SortFunc(clicks, func(a, b reports.Click) int { return strings.Compare(a.UTMSource, b.UTMSource) })
+	slices.SortFunc(clicks, func(a, b listing.Click) int { return strings.Compare(a.UTMSource, b.UTMSource) })
 	scan := clicks[1]
 	testkit.Equal(t, []string{scan.Country, scan.Region, scan.City, scan.UTMSource, scan.UTMMedium, scan.Trigger}, []string{"PT", "Norte", "Porto", "poster", "print", "qr"})
 	testkit.Equal(t, clicks[0].UTMSource+" "+clicks[0].Trigger, "own link")
