@@ -11,7 +11,7 @@ import (
 // after its answer. It then stops in haste, as new callers wait in the kernel's queue from then on.
 const (
 	drainTime = 500 * time.Millisecond
-	// hasteTime is for the connections that are open when accepting ends. It covers a handshake and a request across an ocean.
+	// hasteTime is for the connections that are open when accepting ends. It covers a round trip across an ocean.
 	hasteTime = 400 * time.Millisecond
 	// leastGrace is for a step of the stop that begins after hasteTime is over.
 	leastGrace = 20 * time.Millisecond

@@ -95,7 +95,7 @@ func (l *loop) run() error {
 			c := &l.calls[i]
 			l.reply(c.socket, l.out.Bytes()[c.from:c.to], c.last, now)
 		}
-		if stopping && now.After(l.order.by) {
+		if stopping && now.Sub(l.order.given) > stopLimit {
 			return nil
 		}
 		if stopping {
@@ -174,6 +174,7 @@ func (l *loop) read(now time.Time) {
 	kept := l.calls[:0]
 	l.requests = l.requests[:0]
 	for _, c := range l.calls {
+		c.heard = now
 		if c.session != nil && !l.secure(c.socket, now) {
 			continue
 		}

@@ -119,7 +119,7 @@ func (g *group) run(ctx context.Context) error {
 		loops.Go(l.run)
 	}
 	<-ctx.Done()
-	g.stopOrder.Store(&stopOrder{by: time.Now().Add(program.Grace(ctx, drainTime)), leaveQueue: program.Restarting(ctx)})
+	g.stopOrder.Store(&stopOrder{given: time.Now(), patience: program.Grace(ctx, stopPatience), leaveQueue: program.Restarting(ctx)})
 	_, err := unix.Write(g.stop, []byte{1, 0, 0, 0, 0, 0, 0, 1}) // any number but 0, in either byte order
 	err = errors.Join(err, loops.Wait())
 	g.closePorts()

@@ -19,8 +19,9 @@ type socket struct {
 	// watcher is the loop that polls it, if one does.
 	watcher  *loop
 	deadline time.Time
-	answered bool   // at least once
-	begun    []byte // a request that is still arriving
+	heard    time.Time // when it last had something to read
+	answered bool      // at least once
+	begun    []byte    // a request that is still arriving
 }
 
 // accept makes s the port's next connection.

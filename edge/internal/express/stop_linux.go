@@ -7,12 +7,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// drainTime is the longest that a loop goes on once it has been told to stop, unless a restart allows less.
-const drainTime = time.Second
+const (
+	// stopPatience is how long a loop that is stopping waits for a visitor's next bytes, unless a restart allows less.
+	stopPatience = time.Second
+	// stopLimit is how long it goes on for visitors who keep sending.
+	stopLimit = 2 * time.Second
+)
 
 // stopOrder says how the loops are to stop.
 type stopOrder struct {
-	by time.Time
+	given    time.Time
+	patience time.Duration
 	// leaveQueue is for a restart, after which the callers in the kernel's queue are answered. Otherwise they would be cut off.
 	leaveQueue bool
 }
@@ -32,26 +37,30 @@ func (l *loop) beginStop() error {
 func (l *loop) stopWait() time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.emptyingQueue || !l.expectsRequest() {
+	left := l.patienceLeft()
+	if l.emptyingQueue || left == 0 {
 		return 0
 	}
-	return max(time.Until(l.order.by), 0) + time.Millisecond
+	return left + time.Millisecond
 }
 
 // stopIfDone reports whether nobody is left to answer, and then lets no other loop add a socket.
 func (l *loop) stopIfDone() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.stopped = !l.emptyingQueue && !l.expectsRequest()
+	l.stopped = !l.emptyingQueue && l.patienceLeft() == 0
 	return l.stopped
 }
 
-// expectsRequest reports whether a visitor has begun a request, or has connected to send one. It needs l.mu.
-func (l *loop) expectsRequest() bool {
+// patienceLeft is for the visitors who have begun a request, or have connected to send one. Each has the
+// order's patience for every step, so a slow handshake ends, and a silent visitor holds nobody up for long. It needs l.mu.
+func (l *loop) patienceLeft() (left time.Duration) {
+	now := time.Now()
 	for _, s := range l.watched {
 		if !s.answered || s.begun != nil {
-			return true
+			silence := min(now.Sub(l.order.given), now.Sub(s.heard))
+			left = max(left, l.order.patience-silence)
 		}
 	}
-	return false
+	return left
 }

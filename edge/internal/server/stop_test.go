@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"crypto/tls"
+	"net"
 	"net/http"
 	"testing"
 	"time"
@@ -26,16 +27,39 @@ func TestBeforeARestartEachAnswerClosesItsConnection(t *testing.T) {
 	})
 }
 
-func TestAStopWaitsForAVisitorWhoHasShakenHands(t *testing.T) {
+// slowPath has a visitor's second write, which ends their handshake, wait for a function.
+type slowPath struct {
+	net.Conn
+	writes int
+	delay  func()
+}
+
+func (p *slowPath) Write(data []byte) (int, error) {
+	p.writes++
+	if p.writes == 2 {
+		p.delay()
+	}
+	return p.Conn.Write(data)
+}
+
+func TestAStopWaitsForAVisitorInTheMiddleOfAHandshake(t *testing.T) {
 	t.Parallel()
-	ctx, stop := context.WithCancel(t.Context())
-	address, config := listen(t, setup{tls: true, stop: ctx})
-	conn, err := (&tls.Dialer{Config: config}).DialContext(t.Context(), "tcp", address)
-	testkit.OK(t, err)
-	defer conn.Close()
-	stop()
-	time.Sleep(50 * time.Millisecond) // the visitor's distance
-	v := &visit{t, conn, bufio.NewReader(conn)}
-	v.send(get("/a"))
-	v.want(http.MethodGet, toA)
+	const distance = 50 * time.Millisecond
+	for _, noLoops := range []bool{false, true} {
+		ctx, stop := context.WithCancel(t.Context())
+		address, config := listen(t, setup{tls: true, noLoops: noLoops, stop: ctx})
+		config.ServerName = "127.0.0.1"
+		plain, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
+		testkit.OK(t, err)
+		conn := tls.Client(&slowPath{Conn: plain, delay: func() {
+			stop()
+			time.Sleep(distance)
+		}}, config)
+		testkit.OK(t, conn.HandshakeContext(t.Context()))
+		time.Sleep(distance)
+		v := &visit{t, conn, bufio.NewReader(conn)}
+		v.send(get("/a"))
+		v.want(http.MethodGet, toA)
+		_ = conn.Close() // the server has
+	}
 }
