@@ -99,7 +99,7 @@ func (d *draft) remakes(actor access.Actor, holder *link.Link) bool {
 // remake gives a deleted link a draft's settings. It stays the same link, with its clicks and its history.
 func (s *Service) remake(tx store.Tx, actor access.Actor, d *draft, deleted *link.Link) (Result, error) {
 	refusal, err := s.update(tx, actor, "link.remake", deleted, func(l *link.Link) *problem.Error {
-		if d.link.ForwardPath && !l.ForwardPath && d.capture != nil {
+		if d.link.OwnsPath() && !l.OwnsPath() && d.capture != nil {
 			return d.capture.In("customAlias")
 		}
 		undelete(l)
