@@ -16,14 +16,14 @@ import (
 )
 
 type bench struct {
-	Suites   []string      `arg:"" optional:"" enum:"redirects,tls,distance,dns,restarts,empty,start,creates,misses,receipts,intake,history,ranking,blocklist,modules,import,handover,dashboard,engine,counting,overload,swap,tenfold,replica" help:"Run only these: ${enum}."`
+	Suites   []string      `arg:"" optional:"" enum:"redirects,tls,distance,dns,restarts,empty,start,creates,misses,receipts,intake,history,ranking,blocklist,modules,import,apply,handover,dashboard,engine,counting,overload,swap,tenfold,replica" help:"Run only these: ${enum}."`
 	Links    int           `default:"1000000" help:"How many links to serve."`
 	Rounds   int           `default:"5" help:"Runs of each measurement. The median is reported."`
 	Duration time.Duration `default:"5s" help:"The length of one run, in whole seconds."`
 	Rate     int           `default:"35000" help:"Requests a second in the suites redirects and swap."`
 	Bin      string        `default:"bin" type:"path" help:"Where the binaries are."`
 	Keep     string        `type:"path" placeholder:"DIR" help:"Keep the database of links here, and use it again."`
-	Store    string        `placeholder:"URL" help:"An empty database for the suite engine, counting or handover, which fills it. By default, SQLite."`
+	Store    string        `placeholder:"URL" help:"An empty database for the suite engine, counting, apply or handover, which fills it. By default, SQLite."`
 
 	work   string
 	codes  []string // the code of destination(i)
@@ -37,7 +37,7 @@ type suite struct {
 
 // seeded is false of the suites that make links of their own.
 func (s suite) seeded() bool {
-	return !slices.Contains([]string{"empty", "dns", "ranking", "modules", "import", "handover", "engine", "counting"}, s.name)
+	return !slices.Contains([]string{"empty", "dns", "ranking", "modules", "import", "apply", "handover", "engine", "counting"}, s.name)
 }
 
 func (b *bench) Run(ctx context.Context) error {
@@ -58,7 +58,7 @@ func (b *bench) runSuites(ctx context.Context) {
 		{"redirects", b.redirects}, {"tls", b.realClicks}, {"distance", b.distance}, {"restarts", b.restarts},
 		{"empty", b.empty}, {"start", b.start}, {"creates", b.creates}, {"misses", b.misses}, {"receipts", b.receipts},
 		{"intake", b.intake}, {"history", b.history}, {"ranking", b.ranking}, {"blocklist", b.blocklist}, {"modules", b.modules},
-		{"import", b.imports}, {"handover", b.handover}, {"dashboard", b.dashboard}, {"engine", b.engine}, {"counting", b.counting},
+		{"import", b.imports}, {"apply", b.apply}, {"handover", b.handover}, {"dashboard", b.dashboard}, {"engine", b.engine}, {"counting", b.counting},
 		{"overload", b.overload}, {"swap", b.swap}, {"tenfold", b.tenfold}, {"dns", b.steering}, {"replica", b.replica},
 	}, func(s suite) bool { return len(b.Suites) > 0 && !slices.Contains(b.Suites, s.name) })
 	if slices.ContainsFunc(suites, suite.seeded) {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -20,6 +21,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/edgehop/edgehop/control/internal/cluster/secrets"
+	"github.com/edgehop/edgehop/control/internal/links/link"
 	"github.com/edgehop/edgehop/control/internal/store"
 	"github.com/edgehop/edgehop/control/internal/store/engines"
 	"github.com/edgehop/edgehop/control/internal/store/storetest"
@@ -141,6 +143,18 @@ func (r released) wantWhole(t *testing.T) {
 		return errors.Join(replyErr, err, store.TrimTickets(tx, 2, store.Session, 0))
 	})
 	testkit.Equal(t, testkit.Get(store.Tickets.List(ctx, s.Store))(t), nil)
+	s.wantLookups()
+}
+
+// wantLookups gives an old link an external ID, which the release had no index for.
+func (s *site) wantLookups() {
+	page := store.Page{Before: math.MaxUint64, Limit: 1}
+	old := testkit.Get(s.Store.Newest(s.t.Context(), page))(s.t)[0]
+	old.ExternalID = "order-17"
+	s.write(func(tx store.Tx) error { return tx.Update(&old) })
+	page.Lookup = link.ByExternalID("order-17")
+	page.Limit = 9
+	testkit.Equal(s.t, testkit.Get(s.Store.Newest(s.t.Context(), page))(s.t), []link.Link{old})
 }
 
 func TestTheReleasesDatabaseIsUpgraded(t *testing.T) {

@@ -32,6 +32,8 @@ type Step struct {
 	// Before is nil unless the link was there. With a Refusal, After is the row.
 	Before, After *link.Link
 	Refusal       *problem.Error
+	// OtherOwner says that the link is not the row's owner's. An Apply moves no link.
+	OtherOwner bool
 }
 
 func (r *wantedRow) refused(why *problem.Error) Step {
@@ -85,8 +87,9 @@ func (m *matcher) step(row *wantedRow, lastChance bool) (Step, error) {
 	m.claiming[holder.ID] = row.line
 	step, err := m.compare(m.tx, &row.link, holder)
 	if step.Refusal != nil {
-		step = row.refused(step.Refusal)
+		return row.refused(step.Refusal), err
 	}
+	step.OtherOwner = holder.Owner != row.link.Owner
 	return step, err
 }
 

@@ -156,6 +156,7 @@ func TestNobodyReachesALinkThatIsNotTheirsToSeeOrChange(t *testing.T) {
 
 	p.As(p.Reader).Get("/link/secret").Want(http.StatusOK).Lacks("/edit", "/delete")
 	p.WantClosed([]string{
+		"GET /links/apply", "POST /links/apply", "POST /links/apply/confirm", "POST /links/tags/rename", "POST /links/tags/remove",
 		"POST /links", "POST /links/bulk", "GET /links/import", "POST /links/import", "POST /links/import/confirm", "POST /links/import/refusals",
 		"GET /link/secret/edit", "POST /link/secret/edit", "POST /link/secret/delete",
 	}, p.Reader)

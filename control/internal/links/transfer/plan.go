@@ -82,6 +82,9 @@ func newPlanner(s *Service, file *formats.File, set link.Set, dryRun bool) *plan
 }
 
 func (p *planner) add(step links.Step) {
+	if step.OtherOwner {
+		p.notes.Add(step.Line, "Links that belong to another owner than the file gives them stay with that owner")
+	}
 	switch step.Action {
 	case links.Refuse:
 		row := formats.Row{Line: step.Line, Link: formats.Link{Domain: step.After.Domain, Code: step.After.Code, Settings: step.After.Settings}}
