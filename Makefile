@@ -14,7 +14,7 @@ SEED ?= 0
 LENGTH ?= 5m
 CHAOS = $(GO) test -count=1 -v -timeout 0 ./control/e2e/chaos $(TESTFLAGS) -chaos.seed $(SEED) -chaos.length $(LENGTH)
 
-.PHONY: build run test test-cluster test-release test-load test-steering chaos chaos-cures lint typecheck wasm check-wasm fuzz bench clean
+.PHONY: build run test test-cluster test-release test-client test-load test-steering chaos chaos-cures lint typecheck wasm check-wasm fuzz bench clean
 .PHONY: demo install dist image check-dist check-monitoring check-vulns
 
 build: ## Write bin/edgehop and bin/edgehop-edge
@@ -64,6 +64,9 @@ test-cluster: ## Run the tests that start real databases, NATS and S3 servers; s
 
 test-release: ## Run the last release's PoP and command line against this control plane; needs its commit in git
 	EDGEHOP_TEST_RELEASE=1 $(GO) test -count=1 $(TESTFLAGS) -run '^TestReleased' ./control/e2e/process
+
+test-client: ## Generate a client from /openapi.json with oapi-codegen, and run a link's whole life through it
+	EDGEHOP_TEST_CLIENT=1 $(GO) test -count=1 $(TESTFLAGS) -run '^TestAGeneratedClient' ./control/e2e/process
 
 test-load: ## Hold the built server to 700 MB under the heaviest requests that the limits allow; needs Linux
 	CGO_ENABLED=0 EDGEHOP_TEST_LOAD=1 $(GO) test -count=1 -v -timeout 30m $(TESTFLAGS) ./control/e2e/load

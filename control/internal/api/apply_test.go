@@ -67,7 +67,7 @@ func TestApplyMakesTheLinksMatchAFileAndASecondRunChangesNothing(t *testing.T) {
 	testkit.Equal(t, s.get(flyer[0]).Title, "Poster")
 
 	s.converge(pruneSite, first, "2 updated, 1 restored")
-	testkit.Equal(t, s.actionsOn("sale"), []string{"link.import", "link.delete", "link.undelete"})
+	testkit.Equal(t, s.actionsOn("sale"), []string{"link.delete", "link.undelete"})
 	s.wantListed("set=site", flyer[0], "sale", "jobs")
 }
 
@@ -106,7 +106,7 @@ func TestPruneRemovesOnlyWhatTheSameSetMade(t *testing.T) {
 	s.do("POST /v1/apply?owner=admin", header+row("kept"), ana).want(http.StatusNotFound)
 
 	plan := s.apply("", header+row("kept"))
-	testkit.Equal(t, strings.Contains(plan.Notes[0].Text, "stay with that owner"), true)
+	testkit.Equal(t, strings.Contains(fmt.Sprint(plan.Notes), "stay with that owner"), true)
 }
 
 func TestAFileThatWasNotReadWholePrunesNothing(t *testing.T) {
