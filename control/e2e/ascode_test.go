@@ -74,7 +74,7 @@ func TestWebhooksAndBackupsHaveWhatProgramsKeepAndPoPsDoNot(t *testing.T) {
 
 	lis.start()
 	c.restoreBackup(c.saveBackup())
-	found := testkit.Get(c.api.Links(ctx, api.LinkQuery{LinkFilter: api.LinkFilter{ExternalID: id}}))(t).URLs
+	found := testkit.Get(c.api.Links(ctx, api.LinkQuery{Paging: api.Paging{Limit: 9}, LinkFilter: api.LinkFilter{ExternalID: id}}))(t).URLs
 	testkit.Equal(t, len(found), 1)
 	testkit.Equal(t, found[0].Metadata, metadata)
 	testkit.Equal(t, c.applySite("jobs,"+lunch).Deleted, 1)

@@ -24,7 +24,9 @@ func TestLinksAreKeptInAFileAndChangedInBulk(t *testing.T) {
 	wantContains(t, apply(sale, "--dry-run").succeed(t), "+ create", "Dry run: 2 to create")
 	wantContains(t, apply(sale).succeed(t), "Applied: 2 created", "Confirmed by local.")
 	wantContains(t, apply(sale).succeed(t), "no changes, 2 unchanged")
-	apply("sale,ftp://example.com/,\n").wantFailure(t, "line 3", "nothing is pruned")
+	mistyped := apply("sale,ftp://example.com/,\n").start(t)
+	testkit.Equal(t, mistyped.wait(), 1)
+	wantContains(t, mistyped.stderr.String(), "line 3", "nothing is pruned")
 	wantContains(t, apply("").succeed(t), "- delete")
 	local.wantStatus("sale", http.StatusGone)
 

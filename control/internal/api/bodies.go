@@ -159,8 +159,11 @@ type nullableTime struct{}
 
 // Schema implements huma.SchemaProvider.
 func (nullableTime) Schema(huma.Registry) *huma.Schema {
-	return &huma.Schema{Type: huma.TypeString, Format: "date-time", Nullable: true}
+	return &huma.Schema{Type: huma.TypeString, Format: "date-time", Nullable: true, Extensions: omittedIfUnset()}
 }
+
+// omittedIfUnset is for a field whose null removes something. Generated Go clients would send null whenever it is not set.
+func omittedIfUnset() map[string]any { return map[string]any{"x-omitempty": true} }
 
 // anyObject describes a link.Metadata.
 type anyObject struct{}

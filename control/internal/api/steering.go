@@ -43,6 +43,7 @@ func (c LocationChange) MarshalJSON() ([]byte, error) { return json.Marshal(c.To
 func (LocationChange) Schema(registry huma.Registry) *huma.Schema {
 	schema := huma.SchemaFromType(registry, reflect.TypeFor[earth.Point]())
 	schema.Nullable = true
+	schema.Extensions = omittedIfUnset()
 	return schema
 }
 

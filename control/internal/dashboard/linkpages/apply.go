@@ -18,6 +18,8 @@ type applyPage struct {
 	// Plan is nil until a file has been read, and Receipt until it has been applied.
 	Plan    *transfer.Plan
 	Receipt *dashboard.Receipt
+	// SetOwners take the place of the import's choice of an owner.
+	SetOwners []dashboard.Option
 }
 
 // Done reports whether the links have been changed.
@@ -64,6 +66,8 @@ func (p *pages) showPlan(c *dashboard.Call, page applyPage, err error) error {
 	if err := p.prepare(c, &page.importPage, err); err != nil {
 		return err
 	}
+	page.SetOwners = page.Owners
+	page.Owners = nil
 	if c.Live() {
 		return p.plan.Fragment(c, page)
 	}

@@ -3,6 +3,7 @@ package linkpages_test
 import (
 	"net/http"
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/edgehop/edgehop/control/internal/dashboard/planetest"
@@ -17,6 +18,7 @@ func TestAFileIsPlannedBeforeItIsApplied(t *testing.T) {
 
 	next := []byte(jobs + "<i>Jobs</i>\n")
 	planetest.Upload(p.member, "/links/apply", set, next).Want(http.StatusOK, "Make 2 changes", "&lt;i&gt;Jobs", ">delete<").Lacks("<i>")
+	testkit.Equal(t, strings.Count(planetest.Upload(p.admin, "/links/apply", nil, next).Body, `name="owner"`), 1)
 	p.wantListed(p.member.Get("/links?set=site"), "sale", "jobs")
 	planetest.Upload(p.member, "/links/apply/confirm", set, next).Want(http.StatusOK, "Changed 2 links")
 	p.wantListed(p.member.Get("/links?state=deleted"), "sale")

@@ -97,3 +97,17 @@ func TestTheReleaseCannotReadTheHeadOfAnUpgradedDatabase(t *testing.T) {
 	testkit.OK(t, create(t.Context(), upgraded, 0, 1))
 	testkit.Equal(t, readAsTheRelease() != nil, true)
 }
+
+func TestADatabaseOfVersionTwoGainsTheIndexOfLookups(t *testing.T) {
+	url := newDatabase(t)
+	s, _ := node(t, url, 1)
+	testkit.OK(t, create(t.Context(), s, 0, 1), s.db.in(links).Indexes().DropOne(t.Context(), byLookup))
+	testkit.Get(s.db.in(settings).UpdateByID(t.Context(), schemas.key(), doc("$set", doc("v.version", 2))))(t)
+
+	upgraded, _ := node(t, url, 1)
+
+	found := testkit.Get(schemas.get(upgraded.db.reader(t.Context())))(t)
+	testkit.Equal(t, found.Version, schemaVersion)
+	testkit.Equal(t, found.Upgrading, false)
+	testkit.OK(t, create(t.Context(), upgraded, 1, 1), upgraded.db.in(links).Indexes().DropOne(t.Context(), byLookup))
+}
