@@ -17,7 +17,7 @@ import (
 type Flags struct {
 	RedirectRate   uint32         `default:"1000" placeholder:"N" help:"Requests a second for each visitor address: ${default} by default, 0 turns every visitor limit off."`
 	UnknownRate    uint32         `default:"10" placeholder:"N" help:"Unknown codes a second for each visitor address: ${default} by default, 0 for no limit."`
-	DNSRate uint32 `name:"dns-rate" group:"DNS" default:"1000" placeholder:"N" help:"Whole DNS replies a second over UDP for each /24 or /56: ${default} by default, 0 for no limit. The rest are sent to TCP."`
+	DNSRate        uint32         `name:"dns-rate" group:"DNS" default:"1000" placeholder:"N" help:"Whole DNS replies a second over UDP for each /24 or /56: ${default} by default, 0 for no limit. The rest are sent to TCP."`
 	TrustedProxies []netip.Prefix `placeholder:"CIDR" help:"Networks of your own proxies, whose X-Forwarded-For names the visitor."`
 	ProxyProtocol  bool           `help:"Take the visitor's address from a PROXY protocol header, version 1 or 2, on connections from --trusted-proxies."`
 	GeoIP          string         `name:"geoip" placeholder:"FILE" help:"An mmdb database of countries or cities, in place of the fleet's."`

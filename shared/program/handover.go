@@ -68,7 +68,7 @@ func (h *handover) send() (variable string, err error) {
 func receiveHandover() (handover, error) {
 	descriptor, err := strconv.ParseUint(os.Getenv(handoverVariable), 10, 31)
 	if err != nil {
-		return handover{}, nil //nolint:nilerr // the variable is not set
+		return handover{}, nil // the variable is not set
 	}
 	_ = os.Unsetenv(handoverVariable) // cannot fail on Unix
 	file := os.NewFile(uintptr(descriptor), "the handover")

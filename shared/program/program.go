@@ -92,7 +92,7 @@ type ServerFlags struct {
 	LogFlags
 }
 
-func (f *ServerFlags) serverFlags() *ServerFlags { return f }
+func (f *ServerFlags) serverFlags() *ServerFlags { return f } //nolint:unused // the commands that embed it are Servers by it
 
 // Server is a command that runs until it is stopped, and that SIGUSR2 starts again in place.
 type Server interface {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/edgehop/edgehop/control"
 	"github.com/edgehop/edgehop/control/internal/api"
-	"github.com/edgehop/edgehop/control/internal/links/destination"
 	"github.com/edgehop/edgehop/control/internal/clicks/archive/objects"
+	"github.com/edgehop/edgehop/control/internal/links/destination"
 	"github.com/edgehop/edgehop/control/internal/outbound/weburl"
 	"github.com/edgehop/edgehop/control/internal/recovery/storage"
 	"github.com/edgehop/edgehop/control/internal/safety/inspect"
@@ -113,7 +113,7 @@ func (s *serveCommand) Run(ctx context.Context) (err error) {
 		HotSetSize: s.HotSetSize, CreateRate: int(s.CreateRate), DefaultTTL: time.Duration(s.DefaultTTL), SweepAfter: time.Duration(s.SweepAfter),
 		ClickRetention: time.Duration(s.ClickRetention), NoArchive: s.NoArchive, Archive: s.Archive,
 		AuditRetention: time.Duration(s.AuditRetention), ScannerURL: s.ScannerURL, ScannerKey: s.ScannerKey,
-		DNSZone: string(s.DNSZone),
+		DNSZone:     string(s.DNSZone),
 		CORSOrigins: s.CORSOrigins, Metrics: health.NewRegistry(), Log: s.Logger(),
 	}
 	if config.Schemes, err = scheme.NewSet(s.AllowSchemes); err != nil {

@@ -44,8 +44,8 @@ func (p *process) restart(t *testing.T, outcome string) {
 // install puts an executable at a path as a package does, by a rename.
 func install(t *testing.T, path, content string) {
 	t.Helper()
-	syscall.ForkLock.RLock() // a child that inherited the file while it was open could not let it be run
-	err := os.WriteFile(path+".new", []byte(content), 0o700)
+	syscall.ForkLock.RLock()                                 // a child that inherited the file while it was open could not let it be run
+	err := os.WriteFile(path+".new", []byte(content), 0o700) //nolint:gosec // it is an executable
 	syscall.ForkLock.RUnlock()
 	testkit.OK(t, err, os.Rename(path+".new", path))
 }

@@ -37,7 +37,7 @@ type Domain struct {
 	BrandName      string       `json:"brandName,omitempty"`
 	BrandColor     string       `json:"brandColor,omitempty"`
 	Files          []DomainFile `json:"files,omitempty" doc:"Its own. An alias also has those of its domain."`
-	Teams       []string   `json:"teams,omitempty" doc:"If there are any, only their members make links on it, beside admins and editors."`
+	Teams          []string     `json:"teams,omitempty" doc:"If there are any, only their members make links on it, beside admins and editors."`
 	CreatedAt      *time.Time   `json:"createdAt,omitempty"`
 }
 

@@ -48,7 +48,7 @@ func linkRoutes() map[string]store.Scope {
 		"GET /api/v1/analytics/{code}":  access.ClicksRead,
 		"GET /v1/clicks":                access.ClicksRead,
 		unknownCodes:                    access.ClicksRead,
-		"POST /v1/shares": "no scope",
+		"POST /v1/shares":               "no scope",
 	}
 }
 

@@ -32,11 +32,11 @@ var statuses = map[problem.Kind]int{
 	problem.PreconditionFailed: http.StatusPreconditionFailed,
 	problem.LinkDead:           http.StatusConflict,
 	problem.InUse:              http.StatusConflict,
-	problem.OutdatedPoP: http.StatusConflict,
+	problem.OutdatedPoP:        http.StatusConflict,
 	problem.Forbidden:          http.StatusForbidden,
 	problem.TooLarge:           http.StatusRequestEntityTooLarge,
 	problem.RateLimited:        http.StatusTooManyRequests,
-	problem.Unavailable: http.StatusServiceUnavailable,
+	problem.Unavailable:        http.StatusServiceUnavailable,
 	problem.DiskFull:           http.StatusInsufficientStorage,
 }
 

@@ -148,7 +148,7 @@ func (a *Apply) check(ctx context.Context, w *Wanted) (*wantedRow, error) {
 	}
 	if row.refusal != nil {
 		a.options.Report(Step{Action: Refuse, Line: w.Line, After: &w.Link, Refusal: row.refusal})
-		return nil, nil
+		return nil, nil //nolint:nilerr // the refusal is the row's, and has been reported
 	}
 	row.link.Set = a.options.Set
 

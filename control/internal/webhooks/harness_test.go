@@ -37,7 +37,7 @@ type sender struct {
 	elapsed atomic.Int64
 	links   uint64
 	timeout time.Duration
-	clicks webhooks.Clicks
+	clicks  webhooks.Clicks
 }
 
 func open(t *testing.T) *sender {

@@ -29,7 +29,7 @@ type command struct {
 	Data        string `default:"./edge-data" placeholder:"DIR" help:"Where links, and clicks not yet shipped, are kept (${default})."`
 	Listen      string `default:"127.0.0.1:8080" placeholder:"ADDR" help:"Where visitors are answered (${default})."`
 	TLSListen   string `name:"tls-listen" group:"HTTPS" placeholder:"ADDR" help:"Where visitors are answered over HTTPS, such as :443, with --tls-cert or the certificates that the control plane obtains. Off by default."`
-	DNSListen string `name:"dns-listen" group:"DNS" placeholder:"ADDR" help:"Where DNS is answered, over UDP and TCP, such as 192.0.2.10:53. Off by default."`
+	DNSListen   string `name:"dns-listen" group:"DNS" placeholder:"ADDR" help:"Where DNS is answered, over UDP and TCP, such as 192.0.2.10:53. Off by default."`
 	AdminListen string `placeholder:"ADDR" help:"Where /healthz, /readyz and /metrics are served. Off by default."`
 	NATS        string `name:"nats" placeholder:"URL" help:"Dial this in place of the token's addresses, such as a tunnel. The control plane's identity is still checked."`
 	edge.Flags

@@ -28,7 +28,7 @@ func (h *handshaker) run(yield func(handshakeState) bool) {
 	for {
 		h.session.wire.suspend = suspend
 		state := handshakeDone
-		if h.session.conn.Handshake() != nil {
+		if h.session.conn.Handshake() != nil { //nolint:noctx // the loop ends it, and a context would cost a goroutine
 			state = handshakeFailed
 		}
 		h.session.wire.suspend = nil

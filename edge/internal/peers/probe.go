@@ -17,8 +17,8 @@ import (
 const (
 	probeInterval = time.Second
 	// Timeout is for one question. It and deadAfter both outlast a restart in place, during which a question waits in the peer's kernel.
-	Timeout = 2 * time.Second
-	deadAfter    = 3 * time.Second
+	Timeout   = 2 * time.Second
+	deadAfter = 3 * time.Second
 	// maxReply holds the names of a certificate for each of the most domains.
 	maxReply = 1 << 20
 )

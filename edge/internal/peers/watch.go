@@ -202,7 +202,7 @@ func (w *Watch) adjust(ctx context.Context, before map[*peer]context.CancelFunc,
 			delete(before, p)
 			continue
 		}
-		ctx, stop := context.WithCancel(ctx)
+		ctx, stop := context.WithCancel(ctx) //nolint:gosec // it is called when the peer leaves, and ends with ctx
 		running[p] = stop
 		asking := &prober{
 			transport: w.transport, asker: w.config.Name, channel: p.channel,

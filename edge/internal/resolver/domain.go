@@ -52,7 +52,8 @@ func (r *Resolver) useDomainRedirect(v *Visit, a *Answer, mayAsk bool) bool {
 	if len(redirect.Destination) == 0 {
 		return true
 	}
-	location := append(a.Location[:0], redirect.Destination...)
+	location := a.Location[:0]
+	location = append(location, redirect.Destination...)
 	if redirect.Template {
 		var err error
 		location, err = placeholder.Fill(location[:0], redirect.Destination, slices.Concat(v.RawPath, v.PreviewMark), abi.MaxLocation)

@@ -9,7 +9,7 @@ import (
 )
 
 func TestAWrappedLinkIsAskedAboutIfAnOlderReleaseDroppedItsContents(t *testing.T) {
-	story(t, func(t *testing.T, p *pop) {
+	story(t, func(_ *testing.T, p *pop) {
 		wrapped := live("bug")
 		wrapped.Wrap()
 		p.feed(wire.Event{Link: wrapped})
@@ -26,7 +26,7 @@ func TestAWrappedLinkIsAskedAboutIfAnOlderReleaseDroppedItsContents(t *testing.T
 }
 
 func TestNoModuleGetsAForbiddenSchemePastThePoP(t *testing.T) {
-	story(t, func(t *testing.T, p *pop) {
+	story(t, func(_ *testing.T, p *pop) {
 		p.feed(wire.Event{Link: live("a")})
 		for _, location := range []string{"javascript:1", "JaVaScRiPt:1", " data:,", "java\tscript:1", "file:///etc", "blob:x", "vbscript:1", "//e.example"} {
 			p.module = func(_ *abi.Request, d *abi.Decision) error {

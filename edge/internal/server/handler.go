@@ -38,8 +38,8 @@ type Config struct {
 	ChallengeProof func(*wire.Challenge) (string, error)
 	// PeerReply, if not nil, answers a peer's question about the PoP's health, and returns nil for any other path.
 	PeerReply func(path []byte) []byte
-	Profiler       *visitor.Profiler
-	Proxies        forwarded.Proxies
+	Profiler  *visitor.Profiler
+	Proxies   forwarded.Proxies
 	// ProxyProtocol has Proxies name the visitor in a PROXY protocol header too.
 	ProxyProtocol bool
 	// HTTP3Port, if not 0, is announced over TLS.
@@ -77,7 +77,7 @@ type scratch struct {
 // NewHandler returns a handler.
 func NewHandler(c Config) *Handler {
 	return &Handler{
-		altSvc:     altSvc(c.HTTP3Port),
+		altSvc: altSvc(c.HTTP3Port),
 		config: c, pages: newBrandedPages(), responses: newResponses(c.Metrics),
 		proxyWatch: &proxyWatch{log: cmp.Or(c.Log, slog.Default())},
 		scratch:    sync.Pool{New: func() any { return &scratch{profiler: c.Profiler} }},

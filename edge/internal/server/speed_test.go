@@ -81,7 +81,7 @@ func cpuTime(b *testing.B) time.Duration {
 
 // browserRequests are for links of Zipf popularity, from ten browsers and five referrers.
 func browserRequests() [][]byte {
-	chance := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // the same load each time
+	chance := rand.New(rand.NewPCG(1, 2))
 	popularity := rand.NewZipf(chance, 1.01, 1, benchLinks-1)
 	requests := make([][]byte, 1<<10)
 	for i := range requests {

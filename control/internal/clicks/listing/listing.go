@@ -3,7 +3,7 @@ package listing
 
 import "time"
 
-// Latest, as a cursor, passes over every click that has arrived.
+// Latest is the cursor that passes over every click that has arrived.
 const Latest = "latest"
 
 // Click is one redirect. What is not known is empty.

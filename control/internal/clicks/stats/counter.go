@@ -55,7 +55,7 @@ func NewCounter(config CounterConfig) *Counter {
 	with := promauto.With(config.Metrics)
 	c := &Counter{
 		config:  config,
-		limit: config.Store.FoldLimit(),
+		limit:   config.Store.FoldLimit(),
 		counted: with.NewCounter(prometheus.CounterOpts{Name: "edgehop_clicks_counted_total", Help: "Clicks folded into rollups."}),
 	}
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "edgehop_clicks_behind_seconds", Help: "How long the clicks now being counted have waited in the inbox."}, func() float64 {
@@ -83,7 +83,7 @@ func (c *Counter) Run(ctx context.Context) error {
 			c.rest(ctx, min(max(worked, leastRest), mostRest))
 		}
 		if ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // it was told to stop
 		}
 		if err == nil && !more {
 			select {

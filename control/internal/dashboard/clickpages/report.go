@@ -202,14 +202,14 @@ func change(before, now uint64) string {
 	}
 }
 
-// chip is a filter that is in force.
-type chip struct{ Dimension, Name, RemovePath string }
+// Chip is a filter that is in force.
+type Chip struct{ Dimension, Name, RemovePath string }
 
 // Chips are the report's filters.
-func (r *Report) Chips() (chips []chip) {
+func (r *Report) Chips() (chips []Chip) {
 	for _, w := range vocabulary() {
 		for _, value := range r.subject.Filters[w.dimension] {
-			chips = append(chips, chip{Dimension: w.one, Name: valueName(w.dimension, value), RemovePath: r.address.without(w.dimension, value).String()})
+			chips = append(chips, Chip{Dimension: w.one, Name: valueName(w.dimension, value), RemovePath: r.address.without(w.dimension, value).String()})
 		}
 	}
 	return chips

@@ -20,7 +20,7 @@ const sharedWait = 10 * time.Second
 // summary says in words which report a share shows.
 type summary struct {
 	Link, Period string
-	Chips        []chip
+	Chips        []Chip
 }
 
 func summarize(link string, filters reports.Filters, preset, from, to string) summary {

@@ -101,7 +101,7 @@ func (p *Pages) examine(c *dashboard.Call, r *Report, s *side) error {
 	narrowed.subject.Filters[reports.Destination] = []string{s.label}
 	clicks, _, err := p.read(c, &narrowed, 1)
 	if problem.As(err) != nil {
-		return nil
+		return nil //nolint:nilerr // the comparison stands without it
 	}
 	if err != nil || !clicks.DataFrom.IsZero() {
 		return err

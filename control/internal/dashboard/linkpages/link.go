@@ -172,4 +172,4 @@ func (p *pages) find(c *dashboard.Call, ref links.Ref) (*shown, error) {
 }
 
 // HasWebPage reports whether the destination can be opened as it stands.
-func (l *shown) HasWebPage() bool { return scheme.IsWeb(l.Destination) && !l.Template }
+func (s *shown) HasWebPage() bool { return scheme.IsWeb(s.Destination) && !s.Template }

@@ -37,15 +37,15 @@ type Config struct {
 
 type pages struct {
 	Config
-	list     dashboard.View[listing]
-	link     dashboard.View[linkPage]
-	edit     dashboard.View[editor]
-	rules    dashboard.View[*linkform.Form]
-	upload   dashboard.View[importPage]
-	preview  dashboard.View[importPage]
-	apply    dashboard.View[applyPage]
-	plan     dashboard.View[applyPage]
-	tags     dashboard.View[tagsPage]
+	list    dashboard.View[listing]
+	link    dashboard.View[linkPage]
+	edit    dashboard.View[editor]
+	rules   dashboard.View[*linkform.Form]
+	upload  dashboard.View[importPage]
+	preview dashboard.View[importPage]
+	apply   dashboard.View[applyPage]
+	plan    dashboard.View[applyPage]
+	tags    dashboard.View[tagsPage]
 }
 
 // Mount adds the pages to a site.
@@ -58,7 +58,7 @@ func Mount(site *dashboard.Site, c Config) {
 		Config: c,
 		list:   dashboard.NewView[listing](area, "list"), link: dashboard.NewView[linkPage](area, "link"),
 		edit: dashboard.NewView[editor](area, "edit"), rules: dashboard.NewView[*linkform.Form](area, "rules"),
-		upload:   dashboard.NewView[importPage](area, "upload"), preview: dashboard.NewView[importPage](area, "import"),
+		upload: dashboard.NewView[importPage](area, "upload"), preview: dashboard.NewView[importPage](area, "import"),
 		apply: dashboard.NewView[applyPage](area, "apply"), plan: dashboard.NewView[applyPage](area, "plan"),
 		tags: dashboard.NewView[tagsPage](area, "tag-list"),
 	}

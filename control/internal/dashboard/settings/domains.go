@@ -30,7 +30,7 @@ type domainsPage struct {
 type domainPage struct {
 	domain
 	// AllTeams are those that it can be kept to.
-	AllTeams []store.Profile
+	AllTeams       []store.Profile
 	Files          []store.DomainFile
 	Form, FileForm dashboard.Form
 	Receipt        *dashboard.Receipt

@@ -23,7 +23,7 @@ func appChecker() *destination.Checker {
 
 func TestAppLinksAndPlaceholdersKeepTheirSpelling(t *testing.T) {
 	for typed, want := range map[string]string{
-		" MyApp://Open/ä b\\?x=%7e ":         "myapp://Open/%C3%A4%20b%5C?x=%7e",
+		" MyApp://Open/ä b\\?x=%7e ":         "myapp://Open/%C3%A4%20b%5C?x=%7e", //nolint:gocritic // pasted with spaces
 		"mailto:ana@e.example?subject=a":     "mailto:ana@e.example?subject=a",
 		"myapp://sho.example/x":              "myapp://sho.example/x",
 		"https://bücher.example/ä/{1}/{x}":   "https://xn--bcher-kva.example/%C3%A4/{1}/%7Bx%7D",

@@ -18,9 +18,9 @@ const unnamed = "@"
 // state is the domains at one revision. It is never changed, only replaced.
 type state struct {
 	// rows has the domains and the aliases by name, with the former base hosts among the aliases.
-	rows     map[string]store.Domain
+	rows map[string]store.Domain
 	// records is by host.
-	records map[string]staticRecords
+	records  map[string]staticRecords
 	baseHost string
 	// defaultName is empty, unless the base URL has been moved to a registered domain or to an alias of one.
 	defaultName string

@@ -15,20 +15,20 @@ const DefaultRedirectStatus = 302
 // keys are stored: they share their numbers with Link's, and the next free one is 35.
 // The slices are replaced, never modified, so a copy of a link may share them.
 type Settings struct {
-	Destination    string       `json:"longUrl" cbor:"5,keyasint,omitzero" doc:"Empty once a dead link has been swept."`
-	Title          string       `json:"title,omitempty" cbor:"6,keyasint,omitzero"`
-	Tags           []string     `json:"tags,omitempty" cbor:"20,keyasint,omitempty"`
-	RedirectStatus int          `json:"redirectStatus,omitempty" cbor:"7,keyasint,omitzero" required:"true"`
-	ExpiresAt      time.Time    `json:"expiresAt,omitzero" cbor:"10,keyasint,omitzero" required:"false"`
-	StartsAt       time.Time    `json:"startsAt,omitzero" cbor:"21,keyasint,omitzero" required:"false"`
-	Fallback       string       `json:"fallbackUrl,omitempty" cbor:"22,keyasint,omitzero"`
-	ForwardQuery   bool         `json:"forwardQuery,omitempty" cbor:"23,keyasint,omitzero"`
-	ForwardPath    bool         `json:"forwardPath,omitempty" cbor:"15,keyasint,omitzero"`
-	CacheSeconds   int          `json:"cacheSeconds,omitempty" cbor:"24,keyasint,omitzero"`
-	MaxVisits      int          `json:"maxVisits,omitempty" cbor:"25,keyasint,omitzero"`
-	Rules          []rules.Rule `json:"rules,omitempty" cbor:"26,keyasint,omitempty"`
-	ExternalID     string       `json:"externalId,omitempty" cbor:"28,keyasint,omitzero"`
-	Metadata       Metadata     `json:"metadata,omitempty" cbor:"29,keyasint,omitzero"`
+	Destination     string       `json:"longUrl" cbor:"5,keyasint,omitzero" doc:"Empty once a dead link has been swept."`
+	Title           string       `json:"title,omitempty" cbor:"6,keyasint,omitzero"`
+	Tags            []string     `json:"tags,omitempty" cbor:"20,keyasint,omitempty"`
+	RedirectStatus  int          `json:"redirectStatus,omitempty" cbor:"7,keyasint,omitzero" required:"true"`
+	ExpiresAt       time.Time    `json:"expiresAt,omitzero" cbor:"10,keyasint,omitzero" required:"false"`
+	StartsAt        time.Time    `json:"startsAt,omitzero" cbor:"21,keyasint,omitzero" required:"false"`
+	Fallback        string       `json:"fallbackUrl,omitempty" cbor:"22,keyasint,omitzero"`
+	ForwardQuery    bool         `json:"forwardQuery,omitempty" cbor:"23,keyasint,omitzero"`
+	ForwardPath     bool         `json:"forwardPath,omitempty" cbor:"15,keyasint,omitzero"`
+	CacheSeconds    int          `json:"cacheSeconds,omitempty" cbor:"24,keyasint,omitzero"`
+	MaxVisits       int          `json:"maxVisits,omitempty" cbor:"25,keyasint,omitzero"`
+	Rules           []rules.Rule `json:"rules,omitempty" cbor:"26,keyasint,omitempty"`
+	ExternalID      string       `json:"externalId,omitempty" cbor:"28,keyasint,omitzero"`
+	Metadata        Metadata     `json:"metadata,omitempty" cbor:"29,keyasint,omitzero"`
 	Template        bool         `json:"template,omitempty" cbor:"31,keyasint,omitzero"`
 	CardTitle       string       `json:"cardTitle,omitempty" cbor:"32,keyasint,omitzero"`
 	CardDescription string       `json:"cardDescription,omitempty" cbor:"33,keyasint,omitzero"`
@@ -58,10 +58,10 @@ type Patch struct {
 	// Owner is no setting: the use cases look the name up, and move the link.
 	Owner *string `json:"owner,omitempty" doc:"The account or team that is to own it. A member may name themselves, or one of their teams."`
 
-	Template        *bool         `json:"template,omitempty" doc:"Fill {1} to {9} and {path} in the destinations with what follows the code. The link then owns all that is beneath it."`
-	CardTitle       *string       `json:"cardTitle,omitempty" doc:"The title that chats and social networks show for the link. Up to 200 characters."`
-	CardDescription *string       `json:"cardDescription,omitempty" doc:"The text that they show beneath it. Up to 500 characters."`
-	CardImage       *string       `json:"cardImage,omitempty" doc:"The URL of the image that they show."`
+	Template        *bool   `json:"template,omitempty" doc:"Fill {1} to {9} and {path} in the destinations with what follows the code. The link then owns all that is beneath it."`
+	CardTitle       *string `json:"cardTitle,omitempty" doc:"The title that chats and social networks show for the link. Up to 200 characters."`
+	CardDescription *string `json:"cardDescription,omitempty" doc:"The text that they show beneath it. Up to 500 characters."`
+	CardImage       *string `json:"cardImage,omitempty" doc:"The URL of the image that they show."`
 }
 
 // applyTo leaves the password to CheckedPatch, which has its hash.
@@ -95,24 +95,24 @@ func (p *Patch) Over(s Settings) Settings {
 // Diff returns the patch that turns one link's settings into another's, but for the password.
 func Diff(from, to Settings) Patch {
 	return Patch{
-		Destination:    changed(from.Destination, to.Destination),
-		Title:          changed(from.Title, to.Title),
-		RedirectStatus: changed(from.RedirectStatus, to.RedirectStatus),
-		ExpiresAt:      changedTime(from.ExpiresAt, to.ExpiresAt),
-		StartsAt:       changedTime(from.StartsAt, to.StartsAt),
-		Fallback:       changed(from.Fallback, to.Fallback),
-		ForwardQuery:   changed(from.ForwardQuery, to.ForwardQuery),
-		ForwardPath:    changed(from.ForwardPath, to.ForwardPath),
-		CacheSeconds:   changed(from.CacheSeconds, to.CacheSeconds),
-		MaxVisits:      changed(from.MaxVisits, to.MaxVisits),
+		Destination:     changed(from.Destination, to.Destination),
+		Title:           changed(from.Title, to.Title),
+		RedirectStatus:  changed(from.RedirectStatus, to.RedirectStatus),
+		ExpiresAt:       changedTime(from.ExpiresAt, to.ExpiresAt),
+		StartsAt:        changedTime(from.StartsAt, to.StartsAt),
+		Fallback:        changed(from.Fallback, to.Fallback),
+		ForwardQuery:    changed(from.ForwardQuery, to.ForwardQuery),
+		ForwardPath:     changed(from.ForwardPath, to.ForwardPath),
+		CacheSeconds:    changed(from.CacheSeconds, to.CacheSeconds),
+		MaxVisits:       changed(from.MaxVisits, to.MaxVisits),
 		Template:        changed(from.Template, to.Template),
 		CardTitle:       changed(from.CardTitle, to.CardTitle),
 		CardDescription: changed(from.CardDescription, to.CardDescription),
 		CardImage:       changed(from.CardImage, to.CardImage),
-		Rules:          changedList(from.Rules, to.Rules),
-		Tags:           changedList(from.Tags, to.Tags),
-		ExternalID:     changed(from.ExternalID, to.ExternalID),
-		Metadata:       changed(from.Metadata, to.Metadata),
+		Rules:           changedList(from.Rules, to.Rules),
+		Tags:            changedList(from.Tags, to.Tags),
+		ExternalID:      changed(from.ExternalID, to.ExternalID),
+		Metadata:        changed(from.Metadata, to.Metadata),
 	}
 }
 

@@ -20,7 +20,7 @@ type rollupPlace struct {
 // rollupsReadBackWhateverOrderTheyGrowIn has clicks come late, and rollups change without their total, as when a link changes hands.
 func rollupsReadBackWhateverOrderTheyGrowIn(t *testing.T, s store.Clicks) {
 	const links, days, folds = 6, 3, 12
-	random := rand.New(rand.NewPCG(1, 2))
+	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // the same clicks each time
 	want := map[rollupPlace]uint64{}
 	for round := range folds {
 		var grown []rollupPlace

@@ -40,8 +40,8 @@ type Config struct {
 	Traffic        func() wire.Traffic
 	// Steering is passed on too.
 	Steering func() *wire.Steering
-	Log            *slog.Logger
-	Metrics        prometheus.Registerer
+	Log      *slog.Logger
+	Metrics  prometheus.Registerer
 }
 
 // Follower does all its work on the goroutine that calls Run.
@@ -68,9 +68,9 @@ type Follower struct {
 
 	// heartbeat is the last sealed batch that had no events, and heardAt when any was last applied.
 	heartbeat []byte
-	heardAt time.Time
+	heardAt   time.Time
 
-	reached atomic.Pointer[reached]
+	reached               atomic.Pointer[reached]
 	caughtUp, hasSnapshot atomic.Bool
 }
 
@@ -203,7 +203,7 @@ func (f *Follower) status() *wire.Status {
 		Locating:       f.config.Locating,
 		HTTP3Port:      f.config.HTTP3Port,
 		UntrustedProxy: f.config.UntrustedProxy(),
-		Steering: f.config.Steering(),
+		Steering:       f.config.Steering(),
 		Recovery:       &wire.Recovery{Told: f.recoveredTerm, Ledger: f.ledger.Saved()},
 	}
 }

@@ -1,11 +1,11 @@
 package table
 
 import (
-"fmt"
-"slices"
-"sort"
+	"fmt"
+	"slices"
+	"sort"
 
-"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go"
 )
 
 // Column is one column of a Group. One that the file lacks is all zeros.

@@ -28,7 +28,7 @@ func Open(r io.ReaderAt, size int64) (_ *File, err error) {
 	return &File{file: file}, nil
 }
 
-// Recover, when deferred, turns a panic into an error. Damage that no checksum covers can cause one in reading.
+// Recover turns a panic into an error when it is deferred. Damage that no checksum covers can cause one in reading.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("the file is damaged: %v", cause)

@@ -11,12 +11,12 @@ func golinkRow(long string) string { return fmt.Sprintf(`{"Short":"s","Long":%q}
 
 func TestGolinksSimpleTemplatesBecomeLinksThatDoTheSame(t *testing.T) {
 	for long, want := range map[string]link.Settings{
-		"https://e.example/PROJ-{{.Path}}":                       {Destination: "https://e.example/PROJ-{path}", Template: true},
-		"https://e.example/?q={{ QueryEscape .Path }}":           {Destination: "https://e.example/?q={path}", Template: true},
-		"https://e.example/{{.Path | PathEscape}}":               {Destination: "https://e.example/{path}", Template: true},
-		"https://e.example/{{if .Path}}{{.Path}}{{end}}":         {Destination: "https://e.example/{path}", Template: true},
-		"https://e.example/?q={{with .Path}}{{.}}{{end}}":        {Destination: "https://e.example/?q={path}", Template: true},
-		"https://e.example/docs{{with .Path}}/{{.}}{{end}}":      {Destination: "https://e.example/docs", ForwardPath: true},
+		"https://e.example/PROJ-{{.Path}}":                      {Destination: "https://e.example/PROJ-{path}", Template: true},
+		"https://e.example/?q={{ QueryEscape .Path }}":          {Destination: "https://e.example/?q={path}", Template: true},
+		"https://e.example/{{.Path | PathEscape}}":              {Destination: "https://e.example/{path}", Template: true},
+		"https://e.example/{{if .Path}}{{.Path}}{{end}}":        {Destination: "https://e.example/{path}", Template: true},
+		"https://e.example/?q={{with .Path}}{{.}}{{end}}":       {Destination: "https://e.example/?q={path}", Template: true},
+		"https://e.example/docs{{with .Path}}/{{.}}{{end}}":     {Destination: "https://e.example/docs", ForwardPath: true},
 		"https://e.example/docs{{if .Path}}/{{.Path}}{{ end }}": {Destination: "https://e.example/docs", ForwardPath: true},
 	} {
 		want.ForwardQuery = true

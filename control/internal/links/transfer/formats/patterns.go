@@ -12,7 +12,7 @@ var (
 	plainRegex = regexp.MustCompile(`^(\^?)((?:[\pL\d/_~%@,=.-]|\\[^\w])+?)(/\?|/\??\(\.[*+]\)|/\.\*|\(/\.\*\)\??)?(\$?)$`)
 	escaped    = regexp.MustCompile(`\\(.)`)
 	// restOfPath ends a destination that takes what a pattern matched, and backReference is any such thing.
-	restOfPath  = regexp.MustCompile(`^([^?#]*?)(?:/:splat|/\*|/\$1)$`)
+	restOfPath    = regexp.MustCompile(`^([^?#]*?)(?:/:splat|/\*|/\$1)$`)
 	backReference = regexp.MustCompile(`:splat|\$\d|/\*$`)
 )
 
