@@ -24,7 +24,9 @@ import (
 )
 
 type command struct {
-	Dir string `arg:"" type:"path" help:"The data folder to create."`
+	Dir    string `arg:"" type:"path" help:"The data folder to create."`
+	Clicks int    `help:"Also make up an archive of so many clicks on the links. They are in no rollup."`
+	Days   int    `default:"30" help:"The days before today that the clicks are spread over."`
 }
 
 func (c *command) Run(ctx context.Context) (err error) {
@@ -49,16 +51,20 @@ func (c *command) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := fill(ctx, tx, id.Codec, os.Stdin, os.Stdout); err != nil {
+	made, err := fill(ctx, tx, id.Codec, os.Stdin, os.Stdout)
+	if err != nil {
 		return errors.Join(err, tx.Rollback())
 	}
-	return tx.Commit()
+	if err := tx.Commit(); err != nil || c.Clicks == 0 {
+		return err
+	}
+	return c.fillArchive(ctx, id.Codec, made)
 }
 
-func fill(ctx context.Context, tx *sql.Tx, codec *codes.Codec, in io.Reader, out io.Writer) error {
+func fill(ctx context.Context, tx *sql.Tx, codec *codes.Codec, in io.Reader, out io.Writer) (made int, err error) {
 	insert, err := tx.PrepareContext(ctx, `INSERT INTO links (id, owner, domain, imported_clicks, deleted, value) VALUES (?, ?, '', 0, 0, ?)`)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer insert.Close()
 	lines := bufio.NewScanner(in)
@@ -72,12 +78,12 @@ func fill(ctx context.Context, tx *sql.Tx, codec *codes.Codec, in io.Reader, out
 		l.Code = codec.Encode(l.ID)
 		l.Destination = lines.Text()
 		if _, err := insert.Exec(n, int64(l.Owner), link.Encode(&l)); err != nil { //nolint:noctx // a context costs a goroutine for each row
-			return err
+			return 0, err
 		}
 		fmt.Fprintln(list, l.Code)
 	}
 	_, err = tx.ExecContext(ctx, `UPDATE counter SET high_water = ?1; UPDATE log_head SET seq = ?1, trimmed = ?1`, n)
-	return errors.Join(err, lines.Err(), list.Flush())
+	return int(n), errors.Join(err, lines.Err(), list.Flush())
 }
 
 func main() {

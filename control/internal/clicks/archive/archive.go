@@ -50,6 +50,8 @@ type Archive struct {
 	budget   *budget
 	// highest is the last delivery in any file, as of the last whole listing. It is -1 before the first.
 	highest atomic.Int64
+	// tookOver says that this leader has cleared away what the one before left unfinished.
+	tookOver atomic.Bool
 
 	mu sync.Mutex
 	// oldFiles remembers what had to be read from files that have clicks of an earlier release.
@@ -71,6 +73,7 @@ func New(c Config) *Archive {
 // Merging has its own goroutine, so that the inbox does not wait for it.
 func (a *Archive) Run(ctx context.Context) error {
 	const cannotWrite = "cannot archive clicks, so they wait in the inbox"
+	a.tookOver.Store(false)
 	a.report(ctx, cannotWrite, a.Write(ctx)) // first, so that the first tidying finds any overlap that a crash has caused
 	var tidying sync.WaitGroup
 	tidying.Go(func() {

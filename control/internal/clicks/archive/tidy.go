@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// fileRows is the most in a merged file. It bounds the work of a page of the list of clicks, and of a late batch.
-	fileRows = 4 << 20
+	// FileRows is the most in a merged file. It bounds the work of a page of the list of clicks, and of a late batch.
+	FileRows = 4 << 20
 	// A day that still gets clicks has its files merged once leastInputs of them are of like size.
 	leastInputs = 8
 	mostInputs  = 16
@@ -105,7 +105,7 @@ func areAlike(files []file) bool {
 func firstRun(files []file, least int, suits func([]file) bool) []file {
 	for start := range files {
 		for end := min(start+mostInputs, len(files)); end >= start+least; end-- {
-			if run := files[start:end]; rowsIn(run) <= fileRows && suits(run) {
+			if run := files[start:end]; rowsIn(run) <= FileRows && suits(run) {
 				return run
 			}
 		}

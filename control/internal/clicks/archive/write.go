@@ -81,16 +81,18 @@ func (a *Archive) writeRun(ctx context.Context, run *inbox.Run) error {
 	return nil
 }
 
-// deleteUnfinished is for the first write after an upgrade.
+// deleteUnfinished is for a leader's first write, since the leader before may have been of an earlier release.
 func (a *Archive) deleteUnfinished(ctx context.Context, first store.Delivery) error {
-	if first.ID >= firstTimedID {
+	if a.tookOver.Load() {
 		return nil
 	}
 	files, err := a.listAll(ctx)
 	if err != nil {
 		return err
 	}
-	return a.delete(ctx, slices.DeleteFunc(files, func(f file) bool { return !f.isUnfinished(first) }))
+	err = a.delete(ctx, slices.DeleteFunc(files, func(f file) bool { return !f.isUnfinished(first) }))
+	a.tookOver.Store(err == nil)
+	return err
 }
 
 // inFileOrder sorts entries, and yields each day's.

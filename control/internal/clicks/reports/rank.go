@@ -7,13 +7,14 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/edgehop/edgehop/control/internal/clicks/archive/scan"
 	"github.com/edgehop/edgehop/control/internal/clicks/rollup"
 	"github.com/edgehop/edgehop/control/internal/links/alias"
 	"github.com/edgehop/edgehop/control/internal/store"
 )
 
 // maxDescribed is how many of a report's links are read for their tags and domains. The clicks of the rest are Other.
-const maxDescribed = 10_000
+const maxDescribed = scan.MaxLinks
 
 // rank returns the top names, and after them Other if any clicks have no name that is known.
 func rank(clicks map[string]uint64, other uint64, top int) []Share {

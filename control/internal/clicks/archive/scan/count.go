@@ -3,7 +3,6 @@ package scan
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/edgehop/edgehop/control/internal/clicks/archive/table"
@@ -33,6 +32,8 @@ type Counter struct {
 	totalsOnly bool
 	result     Result
 	visitors   visitorSet
+	links      linkSums
+	names      [Dimensions]map[string]*uint64
 
 	// These are of the day in hand.
 	first    rollup.Quarter
@@ -44,13 +45,13 @@ type Counter struct {
 // NewCounter returns a counter that has counted nothing.
 func NewCounter(q Query) *Counter {
 	c := &Counter{Sieve: NewSieve(q.Selection), totalsOnly: q.TotalsOnly}
-	c.result.Links = map[uint64]rollup.Counts{}
+	c.links.limit = mostLinks
 	if q.Minutes {
 		c.result.Minutes = map[int64]rollup.Counts{}
 	}
 	c.visitors.mostSlots = mostVisitorSlots
 	for d := range Dimensions {
-		c.result.By[d] = map[string]uint64{}
+		c.names[d] = map[string]*uint64{}
 	}
 	return c
 }
@@ -58,6 +59,13 @@ func NewCounter(q Query) *Counter {
 // Result returns the sums so far.
 func (c *Counter) Result() *Result {
 	result := c.result // a copy, so that the caller does not keep the table of visitors in memory
+	result.Links = c.links.strongest(MaxLinks)
+	for d, names := range c.names {
+		result.By[d] = make(map[string]uint64, len(names))
+		for name, clicks := range names {
+			result.By[d][name] = *clicks
+		}
+	}
 	return &result
 }
 
@@ -138,12 +146,10 @@ func (c *Counter) count(g *table.Group, span table.Span, rows []uint16) {
 		}
 	}
 	if c.result.Minutes != nil {
-		addRuns(c.result.Minutes, rows, bots, func(row uint16) int64 { return times[row] / minuteMillis })
+		c.addMinutes(times, bots, rows)
 	}
 	if !c.totalsOnly && len(rows) > 0 {
-		links := g.Link.In(span)
-		addRuns(c.result.Links, rows, bots, func(row uint16) uint64 { return uint64(links[row]) })
-		forgetWeakest(c.result.Links, MaxLinks, func(c rollup.Counts) uint64 { return c.People })
+		c.links.addRows(g.Link.In(span), bots, rows)
 	}
 	rows = withoutBots(rows, bots)
 	if len(rows) == 0 {
@@ -159,22 +165,26 @@ func (c *Counter) count(g *table.Group, span table.Span, rows []uint16) {
 }
 
 func withoutBots(rows []uint16, bots []bool) []uint16 {
-	return slices.DeleteFunc(rows, func(row uint16) bool { return bots[row] })
+	kept := 0
+	for _, row := range rows {
+		rows[kept] = row
+		if !bots[row] {
+			kept++
+		}
+	}
+	return rows[:kept]
 }
 
-// addRuns counts rows by a key that neighbours mostly share, with one look-up for each run of them.
-func addRuns[Key comparable](sums map[Key]rollup.Counts, rows []uint16, bots []bool, keyOf func(row uint16) Key) {
-	for len(rows) > 0 {
-		key := keyOf(rows[0])
-		counts := sums[key]
-		for ; len(rows) > 0 && keyOf(rows[0]) == key; rows = rows[1:] {
-			if bots[rows[0]] {
-				counts.Bots++
-			} else {
-				counts.People++
-			}
+func (c *Counter) addMinutes(times []int64, bots []bool, rows []uint16) {
+	for _, row := range rows {
+		minute := times[row] / minuteMillis
+		counts := c.result.Minutes[minute]
+		if bots[row] {
+			counts.Bots++
+		} else {
+			counts.People++
 		}
-		sums[key] = counts
+		c.result.Minutes[minute] = counts
 	}
 }
 
@@ -196,11 +206,17 @@ func (c *Counter) countIndexes(d Dimension, names *table.Names, span table.Span,
 func (c *Counter) addNames(g *table.Group) {
 	for d := range Dimensions {
 		for index, clicks := range c.byIndex[d] {
-			if clicks > 0 {
-				c.result.By[d][strings.Clone(g.Texts[d].Name(index))] += uint64(clicks)
+			if clicks == 0 {
+				continue
+			}
+			name := g.Texts[d].Name(index)
+			if sum := c.names[d][name]; sum != nil {
+				*sum += uint64(clicks)
+			} else {
+				c.names[d][strings.Clone(name)] = new(uint64(clicks))
 			}
 		}
 		c.byIndex[d] = c.byIndex[d][:0]
-		forgetWeakest(c.result.By[d], MaxNames, func(clicks uint64) uint64 { return clicks })
+		forgetWeakest(c.names[d], MaxNames)
 	}
 }

@@ -69,7 +69,7 @@ type Result struct {
 	// By has the clicks of each name. Of more than MaxNames the weakest are forgotten, so that
 	// counts may be too low, and their sum is then under People.
 	By [Dimensions]map[string]uint64
-	// Links has the clicks of each link. Of more than MaxLinks the weakest are forgotten likewise.
+	// Links has the clicks of the MaxLinks links that most people clicked. They are exact unless over mostLinks were clicked.
 	Links map[uint64]rollup.Counts
 	// Minutes has the clicks of each minute since 1970 that had any, if the query asks for them.
 	Minutes map[int64]rollup.Counts
@@ -84,8 +84,11 @@ type Result struct {
 // The most entries in a breakdown of a Result.
 const (
 	MaxNames = 50_000
-	MaxLinks = 2_000_000
+	MaxLinks = 10_000
 )
+
+// mostLinks are counted at once. Of more, the weakest are forgotten.
+const mostLinks = 2_000_000
 
 // Point is the clicks of a quarter of an hour.
 type Point struct {

@@ -7,17 +7,17 @@ import (
 )
 
 // forgetWeakest halves a breakdown that has passed its limit.
-func forgetWeakest[Key comparable, Count any](counts map[Key]Count, limit int, clicks func(Count) uint64) {
+func forgetWeakest(counts map[string]*uint64, limit int) {
 	if len(counts) <= limit {
 		return
 	}
 	all := make([]uint64, 0, len(counts))
 	for _, count := range counts {
-		all = append(all, clicks(count))
+		all = append(all, *count)
 	}
 	slices.Sort(all)
 	weak := all[len(all)-limit/2-1]
-	maps.DeleteFunc(counts, func(_ Key, count Count) bool { return clicks(count) <= weak })
+	maps.DeleteFunc(counts, func(_ string, count *uint64) bool { return *count <= weak })
 }
 
 // deliverySet has a bit for each delivery's ID.
@@ -60,6 +60,8 @@ type visitorSet struct {
 	count         int
 	// full says that some did not fit.
 	full bool
+	// touched keeps the compiler from leaving out the reads in warm.
+	touched int64
 }
 
 func (s *visitorSet) reset(share, shares uint64) {
@@ -74,6 +76,7 @@ func (s *visitorSet) reset(share, shares uint64) {
 }
 
 func (s *visitorSet) add(visitors []int64, rows []uint16) {
+	s.warm(visitors, rows)
 	for _, row := range rows {
 		visitor := visitors[row]
 		if visitor == 0 || s.shares > 1 && uint64(visitor)%s.shares != s.share {
@@ -86,8 +89,22 @@ func (s *visitorSet) add(visitors []int64, rows []uint16) {
 	}
 }
 
-func (s *visitorSet) insert(visitor int64) {
+// warm brings some visitors' slots into the CPU's cache. These reads wait for memory together, and those of insert would wait in turn.
+func (s *visitorSet) warm(visitors []int64, rows []uint16) {
+	var sum int64
+	for _, row := range rows {
+		sum += s.slots[s.slotOf(visitors[row])]
+	}
+	s.touched = sum
+}
+
+func (s *visitorSet) slotOf(visitor int64) uint64 {
 	at, _ := bits.Mul64(uint64(visitor)*goldenRatio, uint64(len(s.slots)))
+	return at
+}
+
+func (s *visitorSet) insert(visitor int64) {
+	at := s.slotOf(visitor)
 	for s.slots[at] != visitor {
 		if s.slots[at] == 0 {
 			s.slots[at] = visitor

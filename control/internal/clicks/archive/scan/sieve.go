@@ -191,17 +191,30 @@ func (s *Sieve) ofLinks(g *table.Group, span table.Span) []uint16 {
 		return rows
 	}
 	links := g.Link.In(span)
-	first, _ := slices.BinarySearch(s.links, slices.Min(links))
-	end, _ := slices.BinarySearch(s.links, slices.Max(links)+1)
-	wanted := s.links[first:end]
 	rows := s.rows[:0]
-	listed := false
+	if g.Sorted {
+		return s.ofSortedLinks(rows, links)
+	}
 	for i, link := range links {
-		if i == 0 || link != links[i-1] {
-			_, listed = slices.BinarySearch(wanted, link)
-		}
-		if listed {
+		if _, listed := slices.BinarySearch(s.links, link); listed {
 			rows = append(rows, uint16(i))
+		}
+	}
+	return rows
+}
+
+// ofSortedLinks searches each of the two lists for the other's next, so that the shorter sets the cost.
+func (s *Sieve) ofSortedLinks(rows []uint16, links []int64) []uint16 {
+	wanted := s.links
+	for row := 0; row < len(links); {
+		passed, _ := slices.BinarySearch(wanted, links[row])
+		wanted = wanted[passed:]
+		if len(wanted) == 0 {
+			break
+		}
+		passed, _ = slices.BinarySearch(links[row:], wanted[0])
+		for row += passed; row < len(links) && links[row] == wanted[0]; row++ {
+			rows = append(rows, uint16(row))
 		}
 	}
 	return rows

@@ -18,7 +18,7 @@ const (
 	// regulars is how many earlier visitors of the day may come again.
 	regulars = 1 << 16
 	// scatter is a prime that spreads the ranks of links over their IDs.
-	scatter = 1_000_003
+	scatter = 2_654_435_761
 )
 
 // Traffic draws clicks. Links, cities, referrers and campaigns are popular by Zipf's law.

@@ -44,7 +44,9 @@ func (f *File) Groups() int { return len(f.file.RowGroups()) }
 // Group reads one row group. Each column reads only the pages that are asked for, and is fastest
 // from front to back. A failure gives zeros, and is kept for Err.
 type Group struct {
-	Rows                int64
+	Rows int64
+	// Sorted says that the rows are in the order of Compare, as they are since version 2.
+	Sorted              bool
 	Time, Link, Visitor Numbers
 	Texts               [Texts]Names
 	Bot                 Column[bool]
@@ -75,6 +77,7 @@ func (f *File) Group(i int) *Group {
 	for text := range Texts {
 		g.Texts[text].Column = Column[int32]{group: g, chunk: chunk(text.String()), decode: decodeIndexes}
 	}
+	g.Sorted = g.delay.chunk != nil
 	g.Texts[Trigger].absent = TriggerLink
 	return g
 }

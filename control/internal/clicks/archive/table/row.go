@@ -15,12 +15,12 @@ type Row struct {
 	Time        int64  `parquet:"time,timestamp(millisecond),delta,uncompressed"`
 	LinkID      int64  `parquet:"link_id,delta"`
 	Code        string `parquet:"code"`
-	PoP         string `parquet:"pop,dict"`
+	PoP         string `parquet:"pop,dict,uncompressed"`
 	Referrer    string `parquet:"referrer,dict"`
 	Country     string `parquet:"country,dict"`
-	Device      string `parquet:"device,dict"`
-	OS          string `parquet:"os,dict"`
-	Browser     string `parquet:"browser,dict"`
+	Device      string `parquet:"device,dict,uncompressed"`
+	OS          string `parquet:"os,dict,uncompressed"`
+	Browser     string `parquet:"browser,dict,uncompressed"`
 	Bot         bool   `parquet:"bot"`
 	Destination string `parquet:"destination,dict"`
 	Domain      string `parquet:"domain,dict"`

@@ -17,6 +17,8 @@ const (
 	groupRows  = 512 * PageRows
 	groupTexts = 4 << 20
 	textWeight = 32
+	// recentTexts of each column are remembered, which spares most look-ups among all the group's.
+	recentTexts = 128
 )
 
 // Extent sums up a file's rows.
@@ -82,13 +84,17 @@ func (w *Writer) endPage() error {
 }
 
 func (w *Writer) weighTexts() {
-	var previous [Texts]string
+	var recent [Texts][recentTexts]string
 	for i := range w.page {
 		for column, text := range w.page[i].Texts() {
-			if *text == previous[column] {
+			if *text == "" {
 				continue
 			}
-			previous[column] = *text
+			seen := &recent[column][(len(*text)+int((*text)[0])*7+int((*text)[len(*text)-1])*31)%recentTexts]
+			if *text == *seen {
+				continue
+			}
+			*seen = *text
 			if _, known := w.texts[*text]; !known {
 				w.texts[strings.Clone(*text)] = struct{}{}
 				w.weight += textWeight + len(*text)

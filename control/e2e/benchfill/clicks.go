@@ -1,0 +1,74 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/edgehop/edgehop/control/internal/clicks/archive"
+	"github.com/edgehop/edgehop/control/internal/clicks/archive/objects"
+	"github.com/edgehop/edgehop/control/internal/clicks/archive/synthetic"
+	"github.com/edgehop/edgehop/control/internal/clicks/archive/table"
+	"github.com/edgehop/edgehop/control/internal/links/codes"
+)
+
+const (
+	dayMillis = 24 * 60 * 60 * 1000
+	// batchMillis is how often a PoP ships its clicks.
+	batchMillis = 250
+)
+
+var pops = []string{"lis", "nrt", "iad", "fra", "gru"}
+
+// fillArchive writes each day as compaction would leave it, in one file.
+func (c *command) fillArchive(ctx context.Context, codec *codes.Codec, links int) error {
+	if c.Days < 1 || links == 0 || c.Clicks < c.Days || c.Clicks/c.Days >= archive.FileRows {
+		return fmt.Errorf("--clicks needs some links, and from 1 to %d clicks a day", archive.FileRows)
+	}
+	files := objects.Folder(filepath.Join(c.Dir, "archive"))
+	traffic := synthetic.New(1, links)
+	first := time.Now().UnixMilli()/dayMillis - int64(c.Days)
+	for n := range c.Days {
+		scratch, err := files.Create()
+		if err != nil {
+			return err
+		}
+		day := first + int64(n)
+		extent, err := writeDay(table.NewWriter(scratch), traffic, codec, day, c.Clicks*(n+1)/c.Days-c.Clicks*n/c.Days)
+		if err != nil {
+			objects.Discard(scratch)
+			return err
+		}
+		if err := errors.Join(files.Put(ctx, archive.FileName(day, extent), scratch), ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writeDay(w *table.Writer, traffic *synthetic.Traffic, codec *codes.Codec, day int64, clicks int) (table.Extent, error) {
+	// Each number is a link, a time and a PoP, so that sorting them gives the order of the file.
+	order := make([]uint64, clicks)
+	for i := range order {
+		order[i] = (traffic.Link()*dayMillis+traffic.Uint64N(dayMillis))*uint64(len(pops)) + traffic.Uint64N(uint64(len(pops)))
+	}
+	slices.Sort(order)
+	var row table.Row
+	for i, number := range order {
+		pop := number % uint64(len(pops))
+		number /= uint64(len(pops))
+		c := traffic.Click(day*dayMillis+int64(number%dayMillis), number/dayMillis)
+		code := row.Code
+		if i == 0 || int64(c.Link) != row.LinkID {
+			code = codec.Encode(c.Link)
+		}
+		row = table.RowOf(&c, code, pops[pop], (c.Time/batchMillis+1)*batchMillis+int64(pop))
+		if err := w.Write(&row); err != nil {
+			return table.Extent{}, err
+		}
+	}
+	return w.Close()
+}
