@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"path/filepath"
 	"slices"
 	"time"
@@ -32,43 +33,36 @@ func (c *command) fillArchive(ctx context.Context, codec *codes.Codec, links int
 	traffic := synthetic.New(1, links)
 	first := time.Now().UnixMilli()/dayMillis - int64(c.Days)
 	for n := range c.Days {
-		scratch, err := files.Create()
-		if err != nil {
-			return err
-		}
 		day := first + int64(n)
-		extent, err := writeDay(table.NewWriter(scratch), traffic, codec, day, c.Clicks*(n+1)/c.Days-c.Clicks*n/c.Days)
-		if err != nil {
-			objects.Discard(scratch)
-			return err
-		}
-		if err := errors.Join(files.Put(ctx, archive.FileName(day, extent), scratch), ctx.Err()); err != nil {
+		rows := rowsOfDay(traffic, codec, day, c.Clicks*(n+1)/c.Days-c.Clicks*n/c.Days)
+		if err := errors.Join(synthetic.Put(ctx, files, day, rows), ctx.Err()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func writeDay(w *table.Writer, traffic *synthetic.Traffic, codec *codes.Codec, day int64, clicks int) (table.Extent, error) {
+func rowsOfDay(traffic *synthetic.Traffic, codec *codes.Codec, day int64, clicks int) iter.Seq[table.Row] {
 	// Each number is a link, a time and a PoP, so that sorting them gives the order of the file.
 	order := make([]uint64, clicks)
 	for i := range order {
 		order[i] = (traffic.Link()*dayMillis+traffic.Uint64N(dayMillis))*uint64(len(pops)) + traffic.Uint64N(uint64(len(pops)))
 	}
 	slices.Sort(order)
-	var row table.Row
-	for i, number := range order {
-		pop := number % uint64(len(pops))
-		number /= uint64(len(pops))
-		c := traffic.Click(day*dayMillis+int64(number%dayMillis), number/dayMillis)
-		code := row.Code
-		if i == 0 || int64(c.Link) != row.LinkID {
-			code = codec.Encode(c.Link)
-		}
-		row = table.RowOf(&c, code, pops[pop], (c.Time/batchMillis+1)*batchMillis+int64(pop))
-		if err := w.Write(&row); err != nil {
-			return table.Extent{}, err
+	return func(yield func(table.Row) bool) {
+		var row table.Row
+		for i, number := range order {
+			pop := number % uint64(len(pops))
+			number /= uint64(len(pops))
+			c := traffic.Click(day*dayMillis+int64(number%dayMillis), number/dayMillis)
+			code := row.Code
+			if i == 0 || int64(c.Link) != row.LinkID {
+				code = codec.Encode(c.Link)
+			}
+			row = table.RowOf(&c, code, pops[pop], (c.Time/batchMillis+1)*batchMillis+int64(pop))
+			if !yield(row) {
+				return
+			}
 		}
 	}
-	return w.Close()
 }

@@ -58,6 +58,8 @@ type Plane struct {
 	Admin, Member, Reader access.Actor
 	// Address is the one that join tokens carry.
 	Address string
+	// ArchiveDir has the files of Archive.
+	ArchiveDir string
 
 	DB         *sqlite.Store
 	Clicks     *inboxtest.Inbox
@@ -125,7 +127,8 @@ func New(t *testing.T) *Plane {
 }
 
 func (p *Plane) openReports(dir string) {
-	p.Archive = archive.New(archive.Config{Store: p.Clicks.Store, Inbox: p.Clicks.Inbox, Files: objects.Folder(filepath.Join(dir, "archive")), Now: p.Now, Log: p.Log})
+	p.ArchiveDir = filepath.Join(dir, "archive")
+	p.Archive = archive.New(archive.Config{Store: p.Clicks.Store, Inbox: p.Clicks.Inbox, Files: objects.Folder(p.ArchiveDir), Now: p.Now, Log: p.Log})
 	p.Reports = reports.New(reports.Config{
 		Stats: p.Stats, Archive: p.Archive, Store: p.DB, Catalog: p.Catalog, Links: p.Links, Domains: p.Domains, Accounts: p.Accounts, Now: p.Now, Log: p.Log,
 	})

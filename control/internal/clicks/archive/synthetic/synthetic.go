@@ -10,6 +10,8 @@ import (
 )
 
 const (
+	dayMillis = 24 * 60 * 60 * 1000
+
 	cities         = 20_000
 	citiesInRegion = 8
 	countries      = 200
@@ -106,7 +108,7 @@ func (t *Traffic) tag(c *click.Click) {
 }
 
 func (t *Traffic) visitor(millis int64) uint64 {
-	if day := millis / (24 * 60 * 60 * 1000); day != t.day {
+	if day := millis / dayMillis; day != t.day {
 		t.day = day
 		t.visitors = t.visitors[:0]
 	}
