@@ -211,6 +211,9 @@ func (p *plane) openClicks(context.Context) error {
 	if err != nil {
 		return err
 	}
+	if dir := objects.LeftBehind(files, p.dir.Path); dir != "" {
+		p.Log.Warn("reports do not read the raw clicks in the data folder, since --archive names another place: move the folder's contents there", "folder", dir)
+	}
 	if p.shared() && p.Archive == "" && !p.NoArchive {
 		p.Log.Warn("raw clicks go to this node's data folder: with several control nodes, give all the same --archive, or filtered reports will lack clicks")
 	}

@@ -1,14 +1,15 @@
 #!/usr/bin/env bash
-# Installs what "make test-cluster" needs and cannot find, and prints the folders to add to PATH:
+# Installs what "make test-cluster" and "make test-archive" need and cannot find, and prints the folders to add to PATH:
 #
 #   PATH="$(scripts/install-databases.sh):$PATH" make test-cluster
 #
-# PostgreSQL and PgBouncer come from Debian, which needs root. MongoDB and SeaweedFS (an S3 server)
-# come from conda-forge, by micromamba, and are kept beside Go's build cache.
+# PostgreSQL and PgBouncer come from Debian, which needs root. MongoDB, SeaweedFS (an S3 server)
+# and DuckDB come from conda-forge, by micromamba, and are kept beside Go's build cache.
 set -euo pipefail
 
 MONGODB_VERSION=8.0
 SEAWEEDFS_VERSION=4.18
+DUCKDB_VERSION=1.5.1
 
 # Prints nothing if there is no server. Debian keeps it off PATH.
 postgres_folder() {
@@ -59,5 +60,6 @@ fi
 
 mongodb_folder=$(from_conda mongodb "$MONGODB_VERSION" mongos)
 seaweedfs_folder=$(from_conda seaweedfs "$SEAWEEDFS_VERSION" weed)
+duckdb_folder=$(from_conda duckdb-cli "$DUCKDB_VERSION" duckdb)
 
-echo "$(postgres_folder):$mongodb_folder:$seaweedfs_folder:$(dirname "$(command -v pgbouncer)")"
+echo "$(postgres_folder):$mongodb_folder:$seaweedfs_folder:$duckdb_folder:$(dirname "$(command -v pgbouncer)")"

@@ -16,7 +16,7 @@ import (
 )
 
 type bench struct {
-	Suites   []string      `arg:"" optional:"" enum:"redirects,tls,distance,dns,restarts,empty,start,creates,misses,receipts,intake,history,ranking,blocklist,modules,import,apply,handover,dashboard,engine,counting,overload,swap,tenfold,replica" help:"Run only these: ${enum}."`
+	Suites   []string      `arg:"" optional:"" enum:"redirects,tls,distance,dns,restarts,empty,start,creates,misses,receipts,intake,history,archive,ranking,blocklist,modules,import,apply,handover,dashboard,engine,counting,overload,swap,tenfold,replica" help:"Run only these: ${enum}."`
 	Links    int           `default:"1000000" help:"How many links to serve."`
 	Rounds   int           `default:"5" help:"Runs of each measurement. The median is reported."`
 	Duration time.Duration `default:"5s" help:"The length of one run, in whole seconds."`
@@ -57,7 +57,7 @@ func (b *bench) runSuites(ctx context.Context) {
 	suites := slices.DeleteFunc([]suite{
 		{"redirects", b.redirects}, {"tls", b.realClicks}, {"distance", b.distance}, {"restarts", b.restarts},
 		{"empty", b.empty}, {"start", b.start}, {"creates", b.creates}, {"misses", b.misses}, {"receipts", b.receipts},
-		{"intake", b.intake}, {"history", b.history}, {"ranking", b.ranking}, {"blocklist", b.blocklist}, {"modules", b.modules},
+		{"intake", b.intake}, {"history", b.history}, {"archive", b.archive}, {"ranking", b.ranking}, {"blocklist", b.blocklist}, {"modules", b.modules},
 		{"import", b.imports}, {"apply", b.apply}, {"handover", b.handover}, {"dashboard", b.dashboard}, {"engine", b.engine}, {"counting", b.counting},
 		{"overload", b.overload}, {"swap", b.swap}, {"tenfold", b.tenfold}, {"dns", b.steering}, {"replica", b.replica},
 	}, func(s suite) bool { return len(b.Suites) > 0 && !slices.Contains(b.Suites, s.name) })

@@ -34,14 +34,14 @@ func (b *bench) tenfold(ctx context.Context, usual *system) {
 }
 
 // fill is seed for more links than the API could make in good time. It leaves no hot set.
-func (b *bench) fill(ctx context.Context) {
+func (b *bench) fill(ctx context.Context, flags ...string) {
 	if b.readCodes() {
 		return
 	}
 	progress("== creating %d links", b.Links)
 	check(os.RemoveAll(filepath.Join(b.Keep, controlDir)))
 	check(os.MkdirAll(b.Keep, 0o700))
-	cmd := exec.CommandContext(ctx, filepath.Join(b.Bin, "benchfill"), filepath.Join(b.Keep, controlDir))
+	cmd := exec.CommandContext(ctx, filepath.Join(b.Bin, "benchfill"), append(flags, filepath.Join(b.Keep, controlDir))...)
 	destinations, pipe := io.Pipe()
 	cmd.Stdin = destinations
 	cmd.Stderr = os.Stderr

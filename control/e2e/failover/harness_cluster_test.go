@@ -25,6 +25,8 @@ type cluster struct {
 	nats     []*processtest.Server // empty if they are embedded
 	nodes    []*node
 	pops     []*pop
+	// flags and env are given to every node.
+	flags, env []string
 }
 
 type node struct {
@@ -95,6 +97,8 @@ func (c *cluster) startNodes(natsFlags func(node int) []string) {
 	for i, listen := range c.threePorts() {
 		n := &node{processtest.Server{T: c.t, Dir: c.t.TempDir(), Path: binaries.Path("edgehop"), Ready: "Edgehop is running"}, &client.Client{URL: "http://" + listen, HTTP: c.http}}
 		n.Args = append([]string{"serve", "--store", c.database.url, "--listen", listen, "--edge-listen", "off", "--base-url", "https://go.example"}, natsFlags(i)...)
+		n.Args = append(n.Args, c.flags...)
+		n.Env = c.env
 		n.Launch()
 		c.nodes = append(c.nodes, n)
 	}

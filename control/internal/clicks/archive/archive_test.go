@@ -31,7 +31,7 @@ func wholeClick(at time.Time) click.Click {
 func TestAClickReadsBackWholeFromTheInboxAndFromAFile(t *testing.T) {
 	s := start(t)
 	c := wholeClick(s.now)
-	s.in.DeliverOn("brand.example/menu", c)
+	s.in.DeliverOn("/brand.example/menu", c)
 	first := testkit.Get(s.node().List(t.Context(), scan.Selection{}, "", 10))(t)
 	testkit.Equal(t, first.Clicks, []archive.Click{{Click: c, Domain: "brand.example", Code: "menu", PoP: inboxtest.PoP, ID: first.Clicks[0].ID}})
 	s.settle()

@@ -28,7 +28,18 @@ type countedDay struct {
 
 // countedDays returns those of a range of time, the latest first.
 func (a *Archive) countedDays(ctx context.Context, sieve *scan.Sieve) (days []countedDay, err error) {
-	block := rollup.Block{First: rollup.Period{Day: dayOf(sieve.From)}.Whole(), Last: rollup.Period{Day: dayOf(sieve.To - 1)}.Whole()}
+	totals, err := a.config.Store.Totals(ctx, []uint64{rollup.AllLinks})
+	if err != nil {
+		return nil, fmt.Errorf("read totals: %w", err)
+	}
+	// A store looks each day up, so the range is cut to those that can have clicks.
+	total, clicked := totals[rollup.AllLinks]
+	first := max(dayOf(sieve.From), total.First.Period().Day)
+	last := min(dayOf(sieve.To-1), dayOf(a.config.Now().UnixMilli())+1)
+	if !clicked || first > last {
+		return nil, nil
+	}
+	block := rollup.Block{First: rollup.Period{Day: first}.Whole(), Last: rollup.Period{Day: last}.Whole()}
 	err = a.config.Store.Rollups(ctx, rollup.AllLinks, block, func(p rollup.Period, r *rollup.Rollup) {
 		days = append(days, countedDay{day: p.Day, clicks: int64(r.People + r.Bots), slots: r.Slots})
 	})

@@ -49,7 +49,7 @@ func TestEveryClickCountsAndIsListedOnceThroughCrashesAndChangesOfLeader(t *test
 					wants:     func(c click.Click) bool { return c.Link%2 == 1 && c.Country == "PT" }, node: s.nodeWith(s.meanwhile),
 				},
 			}
-			for range 20 {
+			for range 40 {
 				s.arrive()
 				s.arrive()
 				s.lead(s.meanwhile)

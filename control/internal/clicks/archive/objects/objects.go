@@ -43,6 +43,22 @@ func Open(url, dataDir string) (Store, error) {
 	return openBucket(at, filepath.Join(dataDir, "archive-cache"))
 }
 
+// LeftBehind returns the data folder's own archive if that has files, and the store is another. Otherwise it is empty.
+func LeftBehind(s Store, dataDir string) string {
+	own := filepath.Join(dataDir, "archive")
+	if files, _ := filepath.Glob(filepath.Join(own, "*", "*", "*.parquet")); len(files) == 0 {
+		return ""
+	}
+	if folder, ok := s.(Folder); ok {
+		ownInfo, ownErr := os.Stat(own)
+		info, err := os.Stat(string(folder))
+		if ownErr == nil && err == nil && os.SameFile(ownInfo, info) {
+			return ""
+		}
+	}
+	return own
+}
+
 // Check refuses a URL that Open would, and changes nothing.
 func Check(url string) error {
 	if url == "" {
