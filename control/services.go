@@ -292,6 +292,6 @@ func (p *plane) openWebhooks(context.Context) error {
 const foldWait = 30 * time.Second
 
 func (p *plane) openBackup(context.Context) error {
-	p.backup = backup.New(backup.Config{Store: p.store, Clicks: p.clicks, FoldWait: foldWait, DiskFull: p.storage.DiskFull, Now: time.Now})
+	p.backup = backup.New(backup.Config{Store: p.store, Clicks: p.clicks, Archive: p.archive, FoldWait: foldWait, DiskFull: p.storage.DiskFull, Now: time.Now})
 	return listen(p, p.broker.Main, wire.TopicTakedowns, 1, p.takeTakedowns)
 }

@@ -37,7 +37,7 @@ type suite struct {
 
 // seeded is false of the suites that make links of their own.
 func (s suite) seeded() bool {
-	return !slices.Contains([]string{"empty", "dns", "ranking", "modules", "import", "apply", "handover", "engine", "counting"}, s.name)
+	return !slices.Contains([]string{"empty", "dns", "archive", "ranking", "modules", "import", "apply", "handover", "engine", "counting"}, s.name)
 }
 
 func (b *bench) Run(ctx context.Context) error {

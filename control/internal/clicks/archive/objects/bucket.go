@@ -74,7 +74,8 @@ func (b *bucket) connect(ctx context.Context) (_ *location.Client, err error) {
 }
 
 func (b *bucket) List(ctx context.Context, from, to string) (names []string, err error) {
-	input := &s3.ListObjectsV2Input{Bucket: &b.at.Bucket, Prefix: &b.prefix, StartAfter: aws.String(b.prefix + from)}
+	// It starts a little early, since a server that keeps real folders may pass over all of the one that StartAfter names.
+	input := &s3.ListObjectsV2Input{Bucket: &b.at.Bucket, Prefix: &b.prefix, StartAfter: aws.String(b.prefix + from[:max(len(from)-1, 0)])}
 	for more := true; more; {
 		err := b.call(ctx, answerWait, func(ctx context.Context, client *location.Client) error {
 			page, err := client.ListObjectsV2(ctx, input)
