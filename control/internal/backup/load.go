@@ -87,7 +87,8 @@ func (l *loader) take(k uint8, body []byte) error {
 	}
 	b := &l.batch
 	b.bytes += len(body)
-	if b.bytes >= pageBytes || len(b.writes) >= batchRecords || len(b.folds) >= min(batchRecords, l.Clicks.FoldLimit()) {
+	_, mostFolds := l.Clicks.FoldLimit()
+	if b.bytes >= pageBytes || len(b.writes) >= batchRecords || len(b.folds) >= min(batchRecords, mostFolds) {
 		return l.flush()
 	}
 	return nil

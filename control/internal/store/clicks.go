@@ -27,8 +27,8 @@ type Clicks interface {
 	// Fold runs fn, and notes that it covers the deliveries after one ID and through another,
 	// in one transaction. fn may be run again. Unless the last fold ended at after, it is ErrStale.
 	Fold(ctx context.Context, after, through uint64, fn func(RollupTx) error) error
-	// FoldLimit is how many clicks one Fold should be given at most.
-	FoldLimit() int
+	// FoldLimit is about how many clicks one Fold should be given at most, and on how many links.
+	FoldLimit() (clicks, links int)
 	MarkArchived(ctx context.Context, through uint64) error
 
 	// Rollups calls take for each of a link's rollups in a block.

@@ -113,6 +113,28 @@ func (r *Run) add(d store.Delivery, batch *click.Batch) {
 	}
 }
 
+// LimitLinks ends the run with the delivery that brings it to so many links. Its entries must be as Read left them.
+// Last then has only its ID.
+func (r *Run) LimitLinks(most int) {
+	if len(r.Entries) <= most {
+		return
+	}
+	links := map[uint64]bool{}
+	taken := 0
+	for delivery, entries := range Groups(r.Entries, (*Entry).Delivery) {
+		for i := range entries {
+			links[entries[i].Link] = true
+		}
+		taken += len(entries)
+		if len(links) >= most && taken < len(r.Entries) {
+			r.Entries = r.Entries[:taken]
+			r.Last = store.Delivery{ID: delivery}
+			r.More = true
+			return
+		}
+	}
+}
+
 // Groups yields the stretches of sorted entries that share a key.
 func Groups[Key comparable](entries []Entry, key func(*Entry) Key) iter.Seq2[Key, []Entry] {
 	return func(yield func(Key, []Entry) bool) {

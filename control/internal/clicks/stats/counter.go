@@ -25,8 +25,8 @@ const (
 	retryInterval       = 5 * time.Second
 	// pollInterval finds the batches that other nodes took.
 	pollInterval = 500 * time.Millisecond
-	// leastFold is the fewest clicks that failures bring a fold's limit down to.
-	leastFold = 10_000
+	// leastLinks is the fewest that failures bring a fold's limit down to.
+	leastLinks = 5000
 )
 
 // CounterConfig is what a Counter stands on.
@@ -46,8 +46,8 @@ type Counter struct {
 	counted prometheus.Counter
 	// folding is when the oldest delivery in hand arrived, in Unix milliseconds, or 0.
 	folding atomic.Int64
-	// limit is the most clicks in the next fold. A failure halves it, in case the fold was too much for the database, and successes restore it.
-	limit int
+	// linkLimit is the most links in the next fold. A failure halves it, in case the fold was too much for the database, and successes restore it.
+	linkLimit int
 }
 
 // NewCounter returns a counter, of which one may run on a store.
@@ -55,9 +55,9 @@ func NewCounter(config CounterConfig) *Counter {
 	with := promauto.With(config.Metrics)
 	c := &Counter{
 		config:  config,
-		limit:   config.Store.FoldLimit(),
 		counted: with.NewCounter(prometheus.CounterOpts{Name: "edgehop_clicks_counted_total", Help: "Clicks folded into rollups."}),
 	}
+	_, c.linkLimit = config.Store.FoldLimit()
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "edgehop_clicks_behind_seconds", Help: "How long the clicks now being counted have waited in the inbox."}, func() float64 {
 		if since := c.folding.Load(); since != 0 {
 			return time.Since(time.UnixMilli(since)).Seconds()
@@ -127,10 +127,12 @@ func (c *Counter) count(ctx context.Context) (more bool, err error) {
 	if err != nil {
 		return false, fmt.Errorf("read the inbox: %w", err)
 	}
-	run, err := c.config.Inbox.Read(ctx, progress.Folded, c.limit, nil)
+	mostClicks, mostLinks := c.config.Store.FoldLimit()
+	run, err := c.config.Inbox.Read(ctx, progress.Folded, mostClicks, nil)
 	if err != nil || run.Last.ID == 0 {
 		return false, err
 	}
+	run.LimitLinks(c.linkLimit)
 	c.folding.Store(run.First.At.UnixMilli())
 	// They are read after the clicks, so a PoP cannot know of a handover that they lack.
 	moved, err := c.handoversOf(ctx, run.Entries)
@@ -139,10 +141,10 @@ func (c *Counter) count(ctx context.Context) (more bool, err error) {
 	}
 	err = c.config.Store.Fold(ctx, progress.Folded, run.Last.ID, func(tx store.RollupTx) error { return fold(tx, run.Entries, moved) })
 	if err != nil {
-		c.limit = max(c.limit/2, leastFold)
+		c.linkLimit = max(c.linkLimit/2, leastLinks)
 		return false, fmt.Errorf("fold clicks: %w", err)
 	}
-	c.limit = min(c.limit+c.limit/10, c.config.Store.FoldLimit())
+	c.linkLimit = min(c.linkLimit+c.linkLimit/10, mostLinks)
 	c.folding.Store(0)
 	c.counted.Add(float64(len(run.Entries)))
 	return run.More, nil

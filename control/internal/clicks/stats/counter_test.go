@@ -57,38 +57,26 @@ func TestAFailedFoldCountsNothingAndItsRetryCountsOnce(t *testing.T) {
 	}
 }
 
-// cramped refuses a fold of over 25,000 clicks.
-type cramped struct {
-	store.Clicks
-	store.RollupTx
-}
+// cramped asks for folds of up to 10,000 links, and cannot quite take those.
+type cramped struct{ *watched }
 
-func (*cramped) FoldLimit() int { return 40_000 }
-
-func (c *cramped) Fold(ctx context.Context, after, through uint64, fn func(store.RollupTx) error) error {
-	return c.Clicks.Fold(ctx, after, through, func(tx store.RollupTx) error {
-		c.RollupTx = tx
-		return fn(c)
-	})
-}
-
-func (c *cramped) AddTotal(link uint64, t store.Total, heat rollup.Heat) error {
-	if t.People > 25_000 {
-		return errDisk
-	}
-	return c.RollupTx.AddTotal(link, t, heat)
-}
+func (cramped) FoldLimit() (clicks, links int) { return 100_000, 10_000 }
 
 func TestAFoldThatIsTooMuchForTheDatabaseIsTriedInSmallerParts(t *testing.T) {
 	s := start(t, day(2024, 3, 22))
-	for range 6 {
-		s.Deliver(slices.Repeat([]click.Click{{Time: s.Now().UnixMilli()}}, 5000)...)
+	for batch := range uint64(2) {
+		clicks := make([]click.Click, 5000)
+		for i := range uint64(5000) {
+			clicks[i] = click.Click{Link: 5000*batch + i, Time: s.Now().UnixMilli()}
+		}
+		s.Deliver(clicks...)
 	}
-	counter := stats.NewCounter(stats.CounterConfig{Store: &cramped{Clicks: s.Store}, Documents: s.links, Inbox: s.Inbox.Inbox, Now: s.Now})
+	db := cramped{&watched{Clicks: s.Store, failAt: 2*5000 + 3}}
+	counter := stats.NewCounter(stats.CounterConfig{Store: db, Documents: s.links, Inbox: s.Inbox.Inbox, Now: s.Now})
 	_, err := counter.Step(t.Context())
 	testkit.Alike(t, errors.Is(err, errDisk), true)
-	for range 2 {
-		testkit.Get(counter.Step(t.Context()))(t)
+	for _, want := range []uint64{5000, 10_000} {
+		testkit.Alike(t, testkit.Get(counter.Step(t.Context()))(t), want == 5000)
+		testkit.Alike(t, s.report(rollup.AllLinks, stats.Query{}).People, want)
 	}
-	testkit.Alike(t, s.report(0, stats.Query{}).People, 30_000)
 }

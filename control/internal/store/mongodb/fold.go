@@ -33,9 +33,9 @@ func (c *Clicks) Fold(ctx context.Context, after, through uint64, fn func(store.
 	return err
 }
 
-// FoldLimit implements store.Clicks. The more clicks a fold has, the more share a write. But a click
-// can cost three documents, and the server limits a transaction's time and size.
-func (c *Clicks) FoldLimit() int { return 250_000 }
+// FoldLimit implements store.Clicks. The more clicks a fold has, the more share a write. But a link
+// can cost three documents, and other writes wait while a large transaction commits.
+func (c *Clicks) FoldLimit() (clicks, links int) { return 250_000, 40_000 }
 
 // place names a rollup.
 type place struct {

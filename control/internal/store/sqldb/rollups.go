@@ -117,7 +117,10 @@ func (s *Clicks) Fold(ctx context.Context, after, through uint64, fn func(store.
 }
 
 // FoldLimit implements store.Clicks. So many take a few seconds at most, and 50 MB.
-func (s *Clicks) FoldLimit() int { return Pick(s.db, 500_000, 50_000) }
+func (s *Clicks) FoldLimit() (clicks, links int) {
+	clicks = Pick(s.db, 500_000, 50_000)
+	return clicks, clicks
+}
 
 func foldRowByRow(t *rollupTx, fn func(store.RollupTx) error) error { return fn(t) }
 
