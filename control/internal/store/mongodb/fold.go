@@ -35,7 +35,7 @@ func (c *Clicks) Fold(ctx context.Context, after, through uint64, fn func(store.
 
 // FoldLimit implements store.Clicks. The more clicks a fold has, the more share a write. But a link
 // can cost three documents, and other writes wait while a large transaction commits.
-func (c *Clicks) FoldLimit() (clicks, links int) { return 250_000, 40_000 }
+func (c *Clicks) FoldLimit() (clicks, links int) { return 150_000, 50_000 }
 
 // place names a rollup.
 type place struct {
