@@ -65,7 +65,7 @@ func (f clientFlags) advise(err error) error {
 	if f.client().Key == inFile {
 		return fmt.Errorf("%s refused the API key in %s, which is revoked or another server's: %s", f.URL, file, fileKeyAdvice)
 	}
-	return fmt.Errorf("%s refused the API key, which is wrong, revoked or of a suspended account: set EDGEHOP_KEY to one that works, or unset it and point --data at the server's data folder", f.URL)
+	return fmt.Errorf("%s refused the API key, which is wrong, expired, revoked or of a suspended account: set EDGEHOP_KEY to one that works, or unset it and point --data at the server's data folder", f.URL)
 }
 
 // fileKeyAdvice is for when the key in admin.key no longer works.

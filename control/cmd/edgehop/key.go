@@ -61,7 +61,12 @@ func (k *keyAddCommand) Run(ctx context.Context) error {
 		wanted.ExpiresAt = &expiry.At
 	}
 	key, err := k.client().AddLimitedKey(ctx, account, wanted)
-	return k.show(key, err, func() { fmt.Println(key.Key) })
+	return k.show(key, err, func() {
+		fmt.Println(key.Key)
+		if wanted.ExpiresAt == nil && key.ExpiresAt != nil {
+			fmt.Fprintf(os.Stderr, "It expires at %s, with the key that made it.\n", formatTime(key.ExpiresAt))
+		}
+	})
 }
 
 type keyListCommand struct{ keyFlags }

@@ -43,7 +43,7 @@ func (s *Service) Authenticate(secret string) (access.Actor, bool) {
 		return access.Actor{}, false
 	}
 	s.uses.note(key.ID, now)
-	return access.Actor{Profile: p, Key: key.ID, Maker: key.ID, Scopes: key.Scopes}, true
+	return access.Actor{Profile: p, Key: key.ID, Maker: key.ID, Scopes: key.Scopes, KeyExpiresAt: key.ExpiresAt}, true
 }
 
 // Keys returns an account's keys, oldest first.
@@ -100,7 +100,20 @@ func (l KeyLimits) checked(now time.Time) (KeyLimits, error) {
 	return checked, nil
 }
 
-// AddKey makes a key with no limits.
+// within keeps a new key from outliving the key that makes it.
+func (l KeyLimits) within(maker access.Actor) (KeyLimits, error) {
+	switch {
+	case !maker.KeyExpires():
+	case l.ExpiresAt.IsZero():
+		l.ExpiresAt = maker.KeyExpiresAt
+	case l.ExpiresAt.After(maker.KeyExpiresAt):
+		return l, problem.New(problem.Forbidden, "your key expires at %s, and cannot make one that lasts longer: use the dashboard, or a key that does not expire",
+			maker.KeyExpiresAt.UTC().Format(time.RFC3339)).In("expiresAt")
+	}
+	return l, nil
+}
+
+// AddKey makes a key with no limits of its own.
 func (s *Service) AddKey(ctx context.Context, actor access.Actor, account store.Account, name string) (key store.Key, secret string, err error) {
 	return s.AddLimitedKey(ctx, actor, account, name, KeyLimits{})
 }
@@ -118,6 +131,10 @@ func (s *Service) AddLimitedKey(ctx context.Context, actor access.Actor, account
 		return key, "", refusal.In("name")
 	}
 	limits, err = limits.checked(s.now())
+	if err != nil {
+		return key, "", err
+	}
+	limits, err = limits.within(actor)
 	if err != nil {
 		return key, "", err
 	}

@@ -46,7 +46,7 @@ type AccountList struct {
 type NewKey struct {
 	Name      string        `json:"name" example:"newsletter" doc:"What it is for."`
 	Scopes    []store.Scope `json:"scopes,omitempty" enum:"links:read,links:create,links:write,clicks:read" doc:"With none, it has its account's whole role. links:write includes links:create."`
-	ExpiresAt *time.Time    `json:"expiresAt,omitempty" doc:"When it stops working. By default, never."`
+	ExpiresAt *time.Time    `json:"expiresAt,omitempty" doc:"When it stops working. By default, and at the latest, when the key that makes it does, which may be never."`
 }
 
 // Key is an API key.

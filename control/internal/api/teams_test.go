@@ -105,6 +105,69 @@ func TestAMemberGivesLinksOnlyToThemselvesAndTheirTeams(t *testing.T) {
 	testkit.Equal(t, c.audited("code=mine"), []string{"link.edit mine", "link.transfer mine", "link.create mine"})
 }
 
+func TestOnlyAnEditorOrAnAdminTakesALinkOutOfATeam(t *testing.T) {
+	c := startCompany(t, links.Config{})
+	c.do("POST /v1/teams", `{"name": "side"}`).want(http.StatusCreated)
+	c.do("PUT /v1/teams/side/members/ana", "").want(http.StatusNoContent)
+	c.create(aliased("shared"), c.ana)
+	for range 2 {
+		c.do("PATCH /v1/urls/shared", "{"+ofSales+"}", c.ana).want(http.StatusOK)
+	}
+	c.wantRefusals([]refusal{
+		{"PATCH /v1/urls/shared", `{"owner": "ana"}`, 403, "forbidden", "move it out"},
+		{"PATCH /v1/urls/shared", `{"owner": "side"}`, 403, "forbidden", "move it out"},
+		{"PUT /v1/urls/shared", lunchWith(`"owner": "ana"`), 403, "forbidden", "move it out"},
+	}, c.ana)
+	c.do("PATCH /v1/bulk/urls", `{"urls": [{"shortCode": "shared"}], "changes": {"owner": "ana"}}`, c.ana).want(http.StatusOK)
+	c.do("POST /v1/apply?name=mine&adopt=true", "url,alias,owner\n"+lunch+",shared,ana\n", c.ana).want(http.StatusOK)
+	c.do("DELETE /v1/urls/shared", "", c.ana)
+	c.post(aliased("shared")+`, "owner": "ana"`, c.ana).want(http.StatusConflict)
+	testkit.Equal(t, c.create(aliased("shared"), c.ana).Owner, "sales")
+
+	c.do("PATCH /v1/urls/shared", `{"owner": "ana"}`, c.join("ed", "editor")).want(http.StatusOK)
+}
+
+func TestAKeyThatOnlyCreatesDoesNotRemakeADeletedAlias(t *testing.T) {
+	c := startCompany(t, links.Config{})
+	scoped := func(scope string) string {
+		return bearer(decode[api.Key](c.do("POST /v1/accounts/ana/keys", `{"name": "k", "scopes": ["`+scope+`"]}`), http.StatusCreated).Key)
+	}
+	c.create(aliased("poster")+", "+ofSales, c.bob)
+	c.do("DELETE /v1/urls/poster", "", c.bob)
+	c.post(aliased("poster"), scoped("links:create")).wantProblem(http.StatusConflict, "alias-taken", "links:write")
+	c.create(aliased("poster"), scoped("links:write"))
+}
+
+func TestAKeyThatExpiresMakesNoCredentialThatOutlivesIt(t *testing.T) {
+	c := startCompany(t, links.Config{})
+	const addKey = "POST /v1/accounts/ana/keys"
+	for _, account := range []string{"ana", "admin"} {
+		brief := bearer(decode[api.Key](c.do("POST /v1/accounts/"+account+"/keys", `{"name": "k", "expiresAt": "2030-01-01T02:00:00Z"}`), http.StatusCreated).Key)
+		c.wantRefusals([]refusal{
+			{addKey, `{"name": "k", "expiresAt": "2030-01-01T02:00:01Z"}`, 403, "forbidden", "lasts longer"},
+			{"POST /v1/accounts/ana/login-link", "", 403, "forbidden", "outlive"},
+			{"POST /v1/shares", `{"name": "All"}`, 403, "forbidden", "an expiry"},
+		}, brief)
+		for body, want := range map[string]time.Time{`{"name": "k"}`: hour(2), `{"name": "k", "expiresAt": "2030-01-01T01:00:00Z"}`: hour(1)} {
+			testkit.Equal(t, decode[api.Key](c.do(addKey, body, brief), http.StatusCreated).ExpiresAt, &want)
+		}
+	}
+}
+
+func TestAnImportKeepsASetOnlyWithItsOwner(t *testing.T) {
+	c := startCompany(t, links.Config{})
+	c.do("POST /v1/apply?name=web&owner=sales", "url,alias,owner\n"+lunch+",code-1,\n"+lunch+",code-2,ana\n", c.ana).want(http.StatusOK)
+	file := c.do("GET /v1/export?format=csv", "").body
+	c.do("POST /v1/import", strings.ReplaceAll(file, "code-", "kept-")).want(http.StatusOK)
+	c.do("POST /v1/import?owner=bob", strings.ReplaceAll(file, "code-", "given-")).want(http.StatusOK)
+	c.do("POST /v1/import", strings.ReplaceAll(file, "code-", "taken-"), c.eve).want(http.StatusOK)
+	testkit.Equal(t, c.codes("set=web&sort=oldest&q=kept"), []string{"kept-1"})
+	testkit.Equal(t, []string{c.get("given-1").Set, c.get("taken-1").Set}, []string{"", ""})
+
+	c.do("POST /v1/apply?name=web&owner=sales&prune=true", "url,alias\n"+lunch+",code-1\n", c.bob).want(http.StatusOK)
+	testkit.Equal(t, c.codes("q=kept"), []string{"kept-2"})
+}
+
 func TestReuseIsByOwnerAndQuotasAndIdempotencyKeysAreByAccount(t *testing.T) {
 	c := startCompany(t, links.Config{})
 	const reuse, key = `"reuse": true`, "Idempotency-Key: once"
@@ -211,6 +274,8 @@ func TestADomainIsKeptToItsTeams(t *testing.T) {
 	testkit.Equal(t, applied.Refused, 1)
 	c.do("GET /v1/urls/late?domain=sales.example", "").want(http.StatusNotFound)
 	c.do("PATCH /v1/urls/early?domain=sales.example", `{"title": "Still hers"}`, c.eve).want(http.StatusOK)
+	c.do("POST /v1/apply?domain=sales.example", "url,alias,title\n"+lunch+",early,From a file\n", c.eve).want(http.StatusOK)
+	testkit.Equal(t, fetch[api.Link](c.server, "/v1/urls/early?domain=sales.example").Title, "From a file")
 }
 
 func TestAnImportKeepsTheOwnersThatItsSenderActsFor(t *testing.T) {

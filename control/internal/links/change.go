@@ -65,6 +65,9 @@ func (s *Service) editOf(actor access.Actor, patch link.Patch) (edit, error) {
 		if !l.DeletedAt.IsZero() || l.Destination == "" || l.State(now) == link.TakenDown && !mending {
 			return problem.New(problem.LinkDead, "the link %q is %s, and cannot be edited", l.Code, l.State(now))
 		}
+		if owner != 0 && owner != l.Owner && !actor.MovesLinksOf(l.Owner) {
+			return problem.New(problem.Forbidden, "the link %q belongs to the team %s, and only an editor or an admin can move it out", l.Code, s.config.Profile(l.Owner).Name).In("owner")
+		}
 		l.Owner = cmp.Or(owner, l.Owner)
 		return checked.Apply(&l.Settings)
 	}, nil

@@ -195,6 +195,10 @@ func (im *Import) place(tx store.Tx, d *draft) (Result, error) {
 	default:
 		return Result{Refusal: errDifferent(l)}, nil
 	}
+	// Asked only of a new link, as one that is there already stays its owner's to apply.
+	if refusal := im.s.checkDomainTeams(im.actor, l.Domain); refusal != nil {
+		return Result{Refusal: refusal}, nil //nolint:nilerr // a refusal is a result
+	}
 	if refusal, err := im.s.clash(tx, d); refusal != nil || err != nil {
 		return Result{Refusal: refusal}, err
 	}

@@ -63,8 +63,8 @@ func (im *Import) fill(d *draft, in link.Link, now time.Time) error {
 		return err
 	}
 	home := im.home(in.Domain)
-	if refusal := cmp.Or(home.refusal, im.s.checkDomainTeams(im.actor, home.name)); refusal != nil {
-		return refusal
+	if home.refusal != nil {
+		return home.refusal
 	}
 	born := cmp.Or(in.CreatedAt, now)
 	d.link = link.Link{

@@ -98,6 +98,10 @@ func (d *draft) remakes(actor access.Actor, holder *link.Link) bool {
 
 // remake gives a deleted link a draft's settings. It stays the same link, with its clicks and its history.
 func (s *Service) remake(tx store.Tx, actor access.Actor, d *draft, deleted *link.Link) (Result, error) {
+	// A key that only creates must not choose where an address that is already in print leads.
+	if !actor.Has(access.LinksWrite) {
+		return Result{Refusal: problem.New(problem.AliasTaken, "the alias %q is that of a deleted link, and making it again needs the scope %s", deleted.Code, access.LinksWrite).In("customAlias")}, nil
+	}
 	refusal, err := s.update(tx, actor, "link.remake", deleted, func(l *link.Link) *problem.Error {
 		if d.link.OwnsPath() && !l.OwnsPath() && d.capture != nil {
 			return d.capture.In("customAlias")

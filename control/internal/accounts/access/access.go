@@ -21,6 +21,8 @@ type Actor struct {
 	Maker string
 	// Scopes are those of its key. With none, it has its whole role.
 	Scopes []store.Scope
+	// KeyExpiresAt is when its key stops working. It is zero if that is never, and for a session.
+	KeyExpiresAt time.Time
 }
 
 // DashboardKey stands for a session where the audit log has the ID of a key.
@@ -76,6 +78,13 @@ func (a Actor) Changes(owner store.Account) bool { return a.ActsFor(owner) && a.
 func (a Actor) ManagesKeys(account store.Account) bool {
 	return a.IsAdmin() || a.Writes() && a.ID == account && !a.IsScoped()
 }
+
+// KeyExpires reports whether a's key does, and so must make no credential that would work for longer.
+func (a Actor) KeyExpires() bool { return !a.KeyExpiresAt.IsZero() }
+
+// MovesLinksOf reports whether a may give another owner to the links of an account or a team that it changes.
+// A member cannot take one from a team, whose other members could then neither see it nor get it back.
+func (a Actor) MovesLinksOf(owner store.Account) bool { return a.ChangesAll() || a.ID == owner }
 
 // Change is something done to a target. State is the target's JSON form for the
 // audit log, which must hold no secret.

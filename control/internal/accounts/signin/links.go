@@ -36,6 +36,8 @@ func (s *Service) NewLink(ctx context.Context, actor access.Actor, name string) 
 	switch {
 	case actor.IsScoped():
 		return Link{}, actor.CheckScope()
+	case actor.KeyExpires():
+		return Link{}, problem.New(problem.Forbidden, "a key that expires makes no sign-in links, as the password that one sets would outlive it: use the dashboard, or a key that does not expire")
 	case err != nil:
 		return Link{}, err
 	case p.ID == actor.ID:

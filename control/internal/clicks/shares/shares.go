@@ -72,13 +72,15 @@ func (s *Service) describe(share store.Share) Shared {
 	return shared
 }
 
-// MayShare is false for a scoped key, as a share is a credential that would outlast its limits.
-func MayShare(actor access.Actor) bool { return actor.Writes() && !actor.IsScoped() }
+// MayShare is false for a key with scopes or an expiry, as a share is a credential that would outlast those limits.
+func MayShare(actor access.Actor) bool {
+	return actor.Writes() && !actor.IsScoped() && !actor.KeyExpires()
+}
 
 // Add shares a report. The path, which holds the secret, cannot be had again.
 func (s *Service) Add(ctx context.Context, actor access.Actor, request Request) (shared Shared, path string, err error) {
 	if !MayShare(actor) {
-		return shared, "", problem.New(problem.Forbidden, "a read-only account or a scoped key cannot share a report")
+		return shared, "", problem.New(problem.Forbidden, "a read-only account cannot share a report, and nor can a key with scopes or an expiry")
 	}
 	share, err := s.check(ctx, actor, request)
 	if err != nil {

@@ -43,7 +43,7 @@ func (p *pages) showLink(c *dashboard.Call) error {
 		shown: l, Rules: describeRules(l.Rules, c.Zone), Editable: editable(c, l),
 		Deletable: c.Actor.Changes(l.Owner) && !ended, Restorable: links.Restorable(c.Actor, &l.Link),
 	}
-	if page.Editable {
+	if page.Editable && c.Actor.MovesLinksOf(l.Owner) {
 		page.Recipients = dashboard.RecipientChoices(p.Accounts.Owners(c.Actor), l.Owner)
 	}
 	if page.Report, err = p.Clicks.Report(c, &l.Link); page.Report == nil {

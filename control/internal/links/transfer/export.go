@@ -52,9 +52,12 @@ func (s *Service) Export(ctx context.Context, actor access.Actor, q catalog.Quer
 func (s *Service) outgoing(l *link.Link) formats.Link {
 	out := formats.Link{
 		ShortURL: s.config.Links.ShortURL(l), State: string(l.State(s.config.Now())), Code: l.Code, Exact: l.Kind != link.Alias,
-		Settings: l.Settings, Owner: s.config.Accounts.Profile(l.Owner).Name, Set: l.Set.Name, Visits: l.Visits, HasPassword: l.HasPassword(),
+		Settings: l.Settings, Owner: s.config.Accounts.Profile(l.Owner).Name, Visits: l.Visits, HasPassword: l.HasPassword(),
 		CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, DeletedAt: l.DeletedAt,
 		TakedownAt: l.Takedown.At, TakedownReason: l.Takedown.Reason, TakedownLegal: l.Takedown.Legal,
+	}
+	if l.Set.Owner == l.Owner { // an import takes the name for that of the owner's own set
+		out.Set = l.Set.Name
 	}
 	if l.Domain != "" {
 		out.Domain = s.config.Domains.Get(l.Domain).Origin

@@ -31,6 +31,10 @@ func (s *Service) incoming(actor access.Actor, row *formats.Row) link.Link {
 // linkOf is incoming, with the owner that the import gives every link, if it has one.
 func (j *job) linkOf(row *formats.Row) link.Link {
 	in := j.incoming(j.actor, row)
+	// Another owner may have a set of the same name, which would then prune a link that it never made.
+	if in.Owner != 0 && cmp.Or(j.owner, in.Owner) == in.Owner {
+		in.Set.Name = row.Link.Set
+	}
 	in.Owner = cmp.Or(j.owner, in.Owner)
 	return in
 }
@@ -49,6 +53,9 @@ func (j *job) noteLosses(row *formats.Row, o links.Result) {
 	l := &row.Link
 	if !o.Reused && j.owner == 0 && l.Owner != "" && j.ownerOf(j.actor, l) == 0 {
 		j.notes.Add(row.Line, "Links whose owner has no account here, or none that you may act for, belong to you")
+	}
+	if !o.Reused && l.Set != "" && o.Link.Set.Name == "" {
+		j.notes.Add(row.Line, "Links that have another owner than in the file are in no set, until an apply adopts them")
 	}
 	if o.Reused && l.Deleted && o.Link.Redirects(j.config.Now()) {
 		j.notes.Add(row.Line, "Links that the file has as deleted were here already, and still redirect")
