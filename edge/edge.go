@@ -21,7 +21,6 @@ import (
 	"github.com/edgehop/edgehop/edge/internal/express"
 	"github.com/edgehop/edgehop/edge/internal/guard"
 	"github.com/edgehop/edgehop/edge/internal/modules"
-	"github.com/edgehop/edgehop/edge/internal/replica"
 	"github.com/edgehop/edgehop/edge/internal/replica/assets"
 	"github.com/edgehop/edgehop/edge/internal/replica/follower"
 	"github.com/edgehop/edgehop/edge/internal/resolver"
@@ -100,18 +99,16 @@ func Run(ctx context.Context, c Config) (err error) {
 		return err
 	}
 	defer closeAtEnd(dir.Close)
-	module := c.Module
-	if module == nil {
-		if module, err = OpenModule(uncancelled, dir.Join("cache")); err != nil {
-			return err
-		}
+	module, links, err := c.load(uncancelled, dir)
+	if module != nil && c.Module == nil {
 		defer closeAtEnd(func() error { return module.Close(uncancelled) })
 	}
-	links, err := replica.Open(dir.Path, replica.DefaultLimits(), c.Log)
+	if links != nil {
+		defer closeAtEnd(links.Close)
+	}
 	if err != nil {
 		return err
 	}
-	defer closeAtEnd(links.Close)
 	up, err := uplink.Dial(c.Token, c.NATS, cmp.Or(c.MissTimeout, 2*time.Second))
 	if err != nil {
 		return err

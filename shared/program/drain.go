@@ -12,7 +12,7 @@ import (
 const (
 	drainTime = 500 * time.Millisecond
 	// hasteTime is for the connections that are open when accepting ends. It covers a round trip across an ocean.
-	hasteTime = 400 * time.Millisecond
+	hasteTime = 300 * time.Millisecond
 	// leastGrace is for a step of the stop that begins after hasteTime is over.
 	leastGrace = 20 * time.Millisecond
 )

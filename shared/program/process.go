@@ -78,8 +78,7 @@ func (p *process) serve(command *kong.Context, server Server) error {
 		return err
 	}
 	if flags.CheckOnly {
-		fmt.Println(p.name, Release(), checkPassed)
-		return nil
+		return p.passCheck(server)
 	}
 	if err := p.sockets.takeFromSystemd(command.Flags(), server.VisitorFlag()); err != nil {
 		return err

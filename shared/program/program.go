@@ -34,9 +34,11 @@ func Main[Grammar any](name, description string, grammar *Grammar, secretVariabl
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	}
 	forgetEmptyVariables()
+	parser := make(chan *kong.Kong, 1)
+	go func() { parser <- kong.Must(grammar, options...) }() // beside the scout, as each takes some milliseconds
 	// The files come first, as they may hold a required flag. Their failure waits, so that --help works without them.
 	settingsErr := p.loadSettings(scout[Grammar](options...), secretVariables)
-	command, err := kong.Must(grammar, options...).Parse(os.Args[1:])
+	command, err := (<-parser).Parse(os.Args[1:])
 	if failure, ok := errors.AsType[*kong.ParseError](err); ok && lacksCommand(failure.Context) {
 		_ = failure.Context.PrintUsage(false) // the exit status tells of the failure either way
 		os.Exit(2)
@@ -98,6 +100,8 @@ func (f *ServerFlags) serverFlags() *ServerFlags { return f } //nolint:unused //
 type Server interface {
 	// Preflight finds what would stop a start. It binds, locks and changes nothing.
 	Preflight() error
+	// Prepare does what it can of a start while the executable that is to be replaced still serves.
+	Prepare(context.Context) error
 	// VisitorFlag names the flag of the listener that is given a lone socket from systemd.
 	VisitorFlag() string
 	serverFlags() *ServerFlags

@@ -19,6 +19,8 @@ const (
 	// checkPassed ends what --check prints. An executable that exits with 0 and does not say so is not Edgehop.
 	checkPassed  = "can start with these settings."
 	checkTimeout = 20 * time.Second
+	// prepareVariable tells a check that a restart has run it. One that is run by hand, perhaps as another user, must write nothing.
+	prepareVariable = variablePrefix + "_PREPARE_RESTART"
 	// maxCheckOutput is as much as is kept of what a check prints.
 	maxCheckOutput = 4 << 10
 )
@@ -66,7 +68,7 @@ func (p *process) check(ctx context.Context) (*candidate, error) {
 	defer cancel()
 	var printed firstBytes
 	command := exec.CommandContext(limited, p.executable, slices.Concat(os.Args[1:], []string{"--" + checkFlag})...) //nolint:gosec // this program's own command line
-	command.Env = p.environment
+	command.Env = slices.Concat(p.environment, []string{prepareVariable + "=1"})
 	command.Stdout = &printed
 	command.Stderr = &printed
 	command.WaitDelay = time.Second
@@ -84,6 +86,17 @@ func (p *process) check(ctx context.Context) (*candidate, error) {
 	default:
 		return &candidate{file}, nil
 	}
+}
+
+// passCheck is the other side of check.
+func (p *process) passCheck(server Server) error {
+	if os.Getenv(prepareVariable) != "" {
+		if err := server.Prepare(p.stopped); err != nil {
+			return err
+		}
+	}
+	fmt.Println(p.name, Release(), checkPassed)
+	return nil
 }
 
 // firstBytes keeps the start of what is written.

@@ -16,6 +16,7 @@ import (
 	"github.com/edgehop/edgehop/control/internal/clicks/archive/objects"
 	"github.com/edgehop/edgehop/control/internal/links/destination"
 	"github.com/edgehop/edgehop/control/internal/outbound/weburl"
+	"github.com/edgehop/edgehop/control/internal/recovery/restore"
 	"github.com/edgehop/edgehop/control/internal/recovery/storage"
 	"github.com/edgehop/edgehop/control/internal/safety/inspect"
 	"github.com/edgehop/edgehop/edge"
@@ -102,6 +103,15 @@ func (s *serveCommand) Preflight() error {
 	_, httpsErr := s.httpsConfig()
 	_, baseErr := destination.NewChecker(cmp.Or(s.BaseURL, defaultBaseURL))
 	return cmp.Or(s.CheckFiles(), natsErr, signInErr, httpsErr, baseErr, objects.Check(s.Archive), storage.CheckReplica(s.Replica, s.Store, s.Data), datadir.Check(s.Data, datadir.Control, ""))
+}
+
+// Prepare implements program.Server.
+func (s *serveCommand) Prepare(ctx context.Context) error {
+	folder := restore.BuiltInFolder(s.Data)
+	if folder == "" || s.EdgeListen == "off" {
+		return nil
+	}
+	return edge.CompileAhead(ctx, folder)
 }
 
 // VisitorFlag implements program.Server.

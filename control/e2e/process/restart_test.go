@@ -123,7 +123,8 @@ func TestAPoPRestartsOnItsOwnPortsAndNoVisitOrClickIsLost(t *testing.T) {
 	files := testkit.Must(certificate.Write(t.TempDir()))
 	path := filepath.Join(t.TempDir(), "edgehop-edge")
 	testkit.OK(t, os.Symlink(edgehopEdge, path))
-	run := popCommand(c.token("lis"), newPoPFolder(t), "--tls-listen", anyPort, "--tls-cert", files.TLSCert[0], "--tls-key", files.TLSKey[0])
+	data := newPoPFolder(t)
+	run := popCommand(c.token("lis"), data, "--tls-listen", anyPort, "--tls-cert", files.TLSCert[0], "--tls-key", files.TLSKey[0])
 	run.path = path
 	lis := run.start(t)
 	lis.awaitPrinted("is listening")
@@ -141,12 +142,15 @@ func TestAPoPRestartsOnItsOwnPortsAndNoVisitOrClickIsLost(t *testing.T) {
 	lis.restart(t, restarted)
 
 	// An upgrade replaces the file. This one leaves a mark, and a signal that comes during its start is not lost.
+	// Its module is not in the cache, and is compiled by the check, while visitors are still answered.
 	mark := filepath.Join(t.TempDir(), "mark")
-	install(t, path, fmt.Sprintf("#!/bin/sh\necho >>%q\nexec %q \"$@\"\n", mark, edgehopEdge))
+	seal := filepath.Join(data, "cache", "checksum")
+	testkit.OK(t, os.Remove(seal))
+	install(t, path, fmt.Sprintf("#!/bin/sh\n[ -e %q ] && echo compiled >>%[2]q || echo not yet >>%[2]q\nexec %q \"$@\"\n", seal, mark, edgehopEdge))
 	lis.restart(t, "msg=restarting")
 	testkit.OK(t, lis.cmd.Process.Signal(syscall.SIGUSR2))
 	lis.awaitAlive("both restarts", func() bool { return strings.Count(lis.stderr.String(), restarted) == 3 })
-	testkit.Equal(t, readText(t, mark), strings.Repeat("\n", 4)) // a check and a start for each
+	testkit.Equal(t, readText(t, mark), "not yet\ncompiled\ncompiled\ncompiled\n") // a check and a start for each
 
 	visits := visitors.leave()
 	overQUIC := &http3.Transport{TLSClientConfig: trust.Clone()}

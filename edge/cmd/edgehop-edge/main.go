@@ -57,6 +57,9 @@ func (c *command) Preflight() error {
 	return cmp.Or(c.CheckFiles(), datadir.Check(c.Data, datadir.PoP, hex.EncodeToString(token.PublicKey)))
 }
 
+// Prepare implements program.Server.
+func (c *command) Prepare(ctx context.Context) error { return edge.CompileAhead(ctx, c.Data) }
+
 // VisitorFlag implements program.Server.
 func (*command) VisitorFlag() string { return "--listen" }
 
