@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -26,13 +27,13 @@ import (
 
 // settingFlags are those of both "shorten" and "link edit", which each give their variables a prefix.
 type settingFlags struct {
-	Expires    string    `env:"EXPIRES" placeholder:"WHEN" help:"When the link ends: 30d, 2030-01-31 (at that day's end), 2030-01-31T12:00:00Z or, in an edit, never."`
-	Title      *string   `env:"TITLE" placeholder:"TEXT" help:"A note for yourself. An empty one removes it."`
-	Tags       *[]string `name:"tag" aliases:"tags" env:"TAG" placeholder:"TAG" help:"Label it, to find it later. These replace its tags, and an empty one removes them all."`
-	Owner      *string   `env:"LINK_OWNER" placeholder:"NAME" help:"Give it to this team or account."`
-	Status     *int      `env:"STATUS" placeholder:"N" help:"Redirect with 301, 302, 307 or 308. Browsers keep all but 302, the default, for five minutes."`
-	ExternalID *string   `name:"external-id" env:"EXTERNAL_ID" placeholder:"ID" help:"Your own name for the link, which no other of its owner's has. An empty one removes it."`
-	Metadata   *string   `env:"METADATA" placeholder:"JSON" help:"A JSON object to keep with the link. {} removes it."`
+	Expires    string   `env:"EXPIRES" placeholder:"WHEN" help:"When the link ends: 30d, 2030-01-31 (at that day's end), 2030-01-31T12:00:00Z or, in an edit, never."`
+	Title      *string  `env:"TITLE" placeholder:"TEXT" help:"A note for yourself. An empty one removes it."`
+	Tags       tagsFlag `name:"tag" aliases:"tags" env:"TAG" placeholder:"TAG" help:"Label it, to find it later. These replace its tags, and an empty one removes them all."`
+	Owner      *string  `env:"LINK_OWNER" placeholder:"NAME" help:"Give it to this team or account."`
+	Status     *int     `env:"STATUS" placeholder:"N" help:"Redirect with 301, 302, 307 or 308. Browsers keep all but 302, the default, for five minutes."`
+	ExternalID *string  `name:"external-id" env:"EXTERNAL_ID" placeholder:"ID" help:"Your own name for the link, which no other of its owner's has. An empty one removes it."`
+	Metadata   *string  `env:"METADATA" placeholder:"JSON" help:"A JSON object to keep with the link. {} removes it."`
 
 	Starts       string            `group:"Behaviour" env:"STARTS" placeholder:"WHEN" help:"Be a 404 until then: 2h, 2030-01-31 (that day's start), 2030-01-31T12:00:00Z or now."`
 	Fallback     *string           `group:"Behaviour" env:"FALLBACK" placeholder:"URL" help:"Go here once the link has expired."`
@@ -51,13 +52,10 @@ type settingFlags struct {
 
 func (f settingFlags) patch(now time.Time) (link.Patch, error) {
 	p := link.Patch{
-		Title: f.Title, Owner: f.Owner, Tags: f.Tags, RedirectStatus: f.Status, Fallback: f.Fallback,
+		Title: f.Title, Owner: f.Owner, Tags: f.Tags.tags, RedirectStatus: f.Status, Fallback: f.Fallback,
 		ForwardQuery: f.ForwardQuery, ForwardPath: f.ForwardPath, MaxVisits: f.MaxVisits, Password: f.Password,
 		Template: f.Template, CardTitle: f.CardTitle, CardDescription: f.CardDescription, CardImage: f.CardImage,
 		ExternalID: f.ExternalID,
-	}
-	if f.Tags != nil && *f.Tags == nil {
-		p.Tags = &[]string{} // null would leave them
 	}
 	if f.Metadata != nil {
 		checked, refusal := link.Metadata(*f.Metadata).Check()
@@ -211,4 +209,23 @@ func parseMoment(text string, now time.Time) (time.Time, bool) {
 	}
 	day, err := time.Parse(time.DateOnly, text)
 	return wallclock.In(day.AddDate(0, 0, 1), now.Location()), err == nil
+}
+
+// tagsFlag gathers every --tag. Of a pointer to a slice, kong would keep only the last.
+type tagsFlag struct {
+	// tags is nil unless the flag was given.
+	tags *[]string
+}
+
+// Decode implements kong.MapperValue.
+func (f *tagsFlag) Decode(ctx *kong.DecodeContext) error {
+	var text string
+	if err := ctx.Scan.PopValueInto("tag", &text); err != nil {
+		return err
+	}
+	if f.tags == nil {
+		f.tags = &[]string{}
+	}
+	*f.tags = append(*f.tags, kong.SplitEscaped(text, ',')...)
+	return nil
 }

@@ -101,7 +101,7 @@ func TestClicksAreFilteredFollowedAndPostedFromTheCommandLine(t *testing.T) {
 	c := startControl(t)
 	lis := c.startPoP("lis")
 	receiver.Trust(soleWord(t, c.cli("webhook", "add", receiver.URL, "--events", "link.clicked").succeed(t)))
-	c.cli("shorten", lunch, "--alias", "sale", "--tag", "spring").succeed(t)
+	c.cli("shorten", lunch, "--alias", "sale", "--tag", "spring", "--tag", "mail,web").succeed(t)
 	following := c.cli("clicks", "--follow", "--from", "1h", "--utm-source", "mail").start(t)
 	lis.wantRedirect("sale", lunch)
 	lis.wantRedirect("sale?utm_source=mail&utm_campaign=first", lunch)
