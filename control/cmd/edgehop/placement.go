@@ -14,15 +14,15 @@ import (
 
 // placementFlags say where a PoP is.
 type placementFlags struct {
-	PublicAddresses []string `name:"public-address" placeholder:"IP" help:"Where visitors and other PoPs reach it. Repeat it for IPv4 and IPv6. An empty one removes them."`
-	Location        *string  `placeholder:"LAT,LON" help:"Degrees north and east, such as 38.72,-9.14, or --location=-33.87,151.21 in the south. An empty one removes it."`
-	Draining        *bool    `negatable:"" help:"Send visitors to other PoPs, and fail its /readyz."`
+	PublicAddresses *[]string `name:"public-address" env:"PUBLIC_ADDRESS" placeholder:"IP" help:"Where visitors and other PoPs reach it. Repeat it for IPv4 and IPv6. An empty one removes them."`
+	Location        *string   `env:"LOCATION" placeholder:"LAT,LON" help:"Degrees north and east, such as 38.72,-9.14, or --location=-33.87,151.21 in the south. An empty one removes it."`
+	Draining        *bool     `env:"DRAINING" negatable:"" help:"Send visitors to other PoPs, and fail its /readyz."`
 }
 
 func (f placementFlags) changes() (c api.PoPChanges, err error) {
 	c.Draining = f.Draining
 	if f.PublicAddresses != nil {
-		c.PublicAddresses = new(slices.DeleteFunc(f.PublicAddresses, func(address string) bool { return address == "" }))
+		c.PublicAddresses = new(slices.DeleteFunc(append([]string{}, *f.PublicAddresses...), func(address string) bool { return address == "" }))
 	}
 	if f.Location != nil {
 		c.Location.Set = true
@@ -39,7 +39,9 @@ type popEditCommand struct {
 }
 
 func (*popEditCommand) Help() string {
-	return `  edgehop pop edit lis --public-address 192.0.2.10 --location 38.72,-9.14
+	return `What is not given stays as it is. Examples:
+
+  edgehop pop edit lis --public-address 192.0.2.10 --location 38.72,-9.14
   edgehop pop edit lis --draining
   edgehop pop edit lis --no-draining`
 }

@@ -24,8 +24,8 @@ type popCommands struct {
 }
 
 type popAddCommand struct {
-	Name string `arg:"" help:"A short name, such as lis: letters, digits, hyphens and underscores."`
-	placementFlags
+	Name      string         `arg:"" help:"A short name, such as lis: letters, digits, hyphens and underscores."`
+	Placement placementFlags `embed:"" envprefix:"EDGEHOP_"`
 	clientFlags
 }
 
@@ -36,7 +36,7 @@ func (*popAddCommand) Help() string {
 }
 
 func (p *popAddCommand) Run(ctx context.Context) error {
-	changes, err := p.changes()
+	changes, err := p.Placement.changes()
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -15,14 +14,13 @@ import (
 
 const (
 	// batchSize is how many packets one system call reads or writes.
-	batchSize  = 32
-	maxReaders = 4
+	batchSize = 32
 	// readBuffer holds the queries that come during a restart in place, as far as the system allows.
 	readBuffer = 1 << 20
 	// hesitation is how long an isolated PoP holds back each reply. A resolver by then has asked another name
 	// server, which may know that this PoP is behind, and takes this one's word only if no other answers.
 	hesitation = 900 * time.Millisecond
-	// maxHeld bounds the replies that one reader holds back. Any more go at once.
+	// maxHeld bounds the replies that are held back. Any more go at once.
 	maxHeld = 1024
 )
 
@@ -45,15 +43,14 @@ func (s *Server) ServeUDP(ctx context.Context, conn net.PacketConn) error {
 	// A deadline, unlike a close, lets the replies in hand go out.
 	defer context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Unix(1, 0)) })()
 	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), maxReaders) {
-		r := &reader{server: s, socket: socket, held: make(chan heldReply, maxHeld)}
-		workers.Go(func() { r.run(ctx) })
-		workers.Go(func() { r.sendHeld(ctx) })
-	}
+	r := &reader{server: s, socket: socket, held: make(chan heldReply, maxHeld)}
+	workers.Go(func() { r.sendHeld(ctx) })
+	r.run(ctx)
 	workers.Wait()
 	return nil
 }
 
+// reader is alone on its socket. So a flood takes one core at most from the visitors, and no query wakes a second thread.
 type reader struct {
 	server *Server
 	socket *ipv4.PacketConn
