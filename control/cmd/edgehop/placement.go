@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -14,15 +13,15 @@ import (
 
 // placementFlags say where a PoP is.
 type placementFlags struct {
-	PublicAddresses *[]string `name:"public-address" env:"PUBLIC_ADDRESS" placeholder:"IP" help:"Where visitors and other PoPs reach it. Repeat it for IPv4 and IPv6. An empty one removes them."`
-	Location        *string   `env:"LOCATION" placeholder:"LAT,LON" help:"Degrees north and east, such as 38.72,-9.14, or --location=-33.87,151.21 in the south. An empty one removes it."`
-	Draining        *bool     `env:"DRAINING" negatable:"" help:"Send visitors to other PoPs, and fail its /readyz."`
+	PublicAddresses []string `name:"public-address" sep:"none" env:"PUBLIC_ADDRESS" placeholder:"IP" help:"Where visitors and other PoPs reach it. Repeat it for IPv4 and IPv6. An empty one removes them."`
+	Location        *string  `env:"LOCATION" placeholder:"LAT,LON" help:"Degrees north and east, such as 38.72,-9.14, or --location=-33.87,151.21 in the south. An empty one removes it."`
+	Draining        *bool    `env:"DRAINING" negatable:"" help:"Send visitors to other PoPs, and fail its /readyz."`
 }
 
 func (f placementFlags) changes() (c api.PoPChanges, err error) {
 	c.Draining = f.Draining
 	if f.PublicAddresses != nil {
-		c.PublicAddresses = new(slices.DeleteFunc(append([]string{}, *f.PublicAddresses...), func(address string) bool { return address == "" }))
+		c.PublicAddresses = new(strings.Fields(strings.ReplaceAll(strings.Join(f.PublicAddresses, " "), ",", " ")))
 	}
 	if f.Location != nil {
 		c.Location.Set = true
