@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"net/http"
 	"net/url"
@@ -148,5 +149,8 @@ func (c *Client) stranger(response *http.Response) error {
 }
 
 func (c *Client) unreachable(err error) error {
+	if ofFile, ok := errors.AsType[*fs.PathError](err); ok { // the file that was being sent
+		return ofFile
+	}
 	return fmt.Errorf("cannot reach the control plane at %s: %w; check that \"edgehop serve\" is running there", c.URL, errors.Unwrap(err))
 }

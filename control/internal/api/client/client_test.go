@@ -6,10 +6,12 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/edgehop/edgehop/control/internal/api"
+	"github.com/edgehop/edgehop/shared/testkit"
 )
 
 func clientOf(t *testing.T, status int, body string) *Client {
@@ -46,6 +48,18 @@ func TestInterruptedCallDoesNotBlameTheServer(t *testing.T) {
 	cancel()
 	_, err := clientOf(t, http.StatusOK, "{}").PoPs(ctx)
 	if !errors.Is(err, context.Canceled) || strings.Contains(err.Error(), "cannot reach") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFileThatCannotBeReadIsNotBlamedOnTheServer(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }))
+	defer server.Close()
+	folder := testkit.Must(os.Open(t.TempDir()))
+	defer folder.Close()
+	_, err := (&Client{URL: server.URL, HTTP: server.Client()}).UploadGeoIP(t.Context(), folder, 0)
+	if err == nil || !strings.HasSuffix(err.Error(), "is a directory") {
 		t.Errorf("got %v", err)
 	}
 }
