@@ -46,6 +46,10 @@ func TestEveryFilterNarrowsReportsAndTheListOfClicks(t *testing.T) {
 	}
 	codes, _ := s.list("tag=spring&tag=mail")
 	testkit.Equal(t, codes, []string{"mail"})
+	s.wantRefusals([]refusal{
+		{"GET /v1/urls?owner=admin&owner=other", "", 422, "invalid-request", "only tag and state may be repeated"},
+		{"GET /v1/export?q=mail&q=poster", "", 422, "invalid-request", "only tag and state may be repeated"},
+	})
 	for _, path := range []string{"/v1/analytics", "/v1/urls/mail/analytics", "/v1/clicks"} {
 		s.wantRefusals([]refusal{
 			{"GET " + path + "?colour=red", "", 422, "invalid-request", "colour"},

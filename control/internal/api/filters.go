@@ -59,6 +59,11 @@ type Tagged struct {
 func (t *Tagged) Resolve(ctx huma.Context) (errs []error) {
 	parameters, errs := parametersOf(ctx)
 	t.Tags = parameters["tag"]
+	for _, name := range []string{"q", "domain", "owner", "externalId", "set"} { // the others of a LinkFilter, of which huma takes the first
+		if len(parameters[name]) > 1 {
+			errs = append(errs, &huma.ErrorDetail{Location: "query." + name, Message: "links are chosen by one value of it: only tag and state may be repeated"})
+		}
+	}
 	return errs
 }
 
