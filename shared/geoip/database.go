@@ -20,6 +20,8 @@ import (
 const (
 	// sampled is how many of a file's networks are read to find its layout.
 	sampled = 10_000
+	// sampledInPart is how many of each /8 are read to find damage.
+	sampledInPart = 200
 	// maxName is the most characters in the name of a city, a region or a database.
 	maxName = 60
 )
@@ -66,7 +68,24 @@ func Inspect(path string) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	return d.Info, nil
+	return d.Info, findDamage(reader)
+}
+
+// findDamage reads some networks from each part of the IPv4 addresses. The format has no checksum, and the library's
+// Verify refuses files that it can read, such as those with no description.
+func findDamage(reader *maxminddb.Reader) error {
+	for part := range 256 {
+		seen := 0
+		for network := range reader.NetworksWithin(netip.PrefixFrom(netip.AddrFrom4([4]byte{byte(part)}), 8)) {
+			if err := network.Decode(&struct{}{}); err != nil {
+				return fmt.Errorf("it is damaged, so download it again: %w", err)
+			}
+			if seen++; seen == sampledInPart {
+				break
+			}
+		}
+	}
+	return nil
 }
 
 // ErrNotMMDB means that a file is of another format, or is cut short.

@@ -113,12 +113,14 @@ func TestABadFileIsRefusedAndTheOldOneStays(t *testing.T) {
 	packed := gzipped(archived("City.mmdb", file))
 	wrongSum := slices.Clone(packed)
 	wrongSum[len(wrongSum)-6]++
+	damaged := geoiptest.Database(geoiptest.City("PT", "Norte", "Porto"))
+	copy(damaged[3:], "\xff\xff\xff") // the upper half of the addresses now leads past the file's end
 	for _, c := range []struct {
 		says string
 		body []byte
 	}{
 		{"not a whole mmdb", nil}, {"not a whole mmdb", file[:len(file)/2]}, {"unexpected EOF", packed[:len(packed)/2]}, {"checksum", wrongSum},
-		{"no .mmdb file", archived("blocks.csv", file)}, {"no country", geoiptest.Database(geoiptest.Fields{"asn": geoiptest.Text("AS1")})},
+		{"damaged", damaged}, {"no .mmdb file", archived("blocks.csv", file)}, {"no country", geoiptest.Database(geoiptest.Fields{"asn": geoiptest.Text("AS1")})},
 	} {
 		if _, err := w.Upload(t.Context(), admin, bytes.NewReader(c.body)); problem.KindOf(err) != InvalidFile || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("got error %v, want %q", err, c.says)
