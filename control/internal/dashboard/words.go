@@ -11,6 +11,9 @@ import (
 	"github.com/edgehop/edgehop/control/internal/links/readable"
 )
 
+// ByteOrderMark tells Excel that a CSV file is in UTF-8.
+const ByteOrderMark = "\ufeff"
+
 // CountryName is in English. A code that names no country stands for itself.
 func CountryName(code string) string {
 	region, err := language.ParseRegion(code)

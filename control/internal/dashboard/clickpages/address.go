@@ -61,7 +61,7 @@ func (a address) typed() address {
 	if value == "" || !slices.Contains(reports.Dimensions(), d) {
 		return a
 	}
-	return a.with(d, value)
+	return a.with(d, valueNamed(d, value))
 }
 
 // hidden returns the fields with which a form keeps all parameters but some.

@@ -2,6 +2,7 @@ package clickpages
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"mime"
 	"net/url"
@@ -99,6 +100,7 @@ func (p *Pages) sendCSV(c *dashboard.Call, r *Report) error {
 	name := "clicks-" + c.Now().Format(time.DateOnly) + ".csv"
 	c.W.Header().Set("Content-Type", "text/csv; charset=utf-8")
 	c.W.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	_, _ = io.WriteString(c.W, dashboard.ByteOrderMark) // a failure shows at the next write
 	if err := p.config.Reports.WriteCSV(c.W, clicks); err != nil {
 		c.Abort(err)
 	}

@@ -3,6 +3,8 @@ package clickpages
 import (
 	"strings"
 
+	"golang.org/x/text/language"
+
 	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/control/internal/dashboard"
 	"github.com/edgehop/edgehop/control/internal/links/readable"
@@ -82,4 +84,38 @@ func valueName(d reports.Dimension, value string) string {
 	default:
 		return value
 	}
+}
+
+// valueNamed is the inverse of valueName for the names that can mean nothing else, such as Germany. It leaves any other as it is.
+func valueNamed(d reports.Dimension, name string) string {
+	var values []string
+	switch d { //nolint:exhaustive // any text can be a value of the rest
+	case reports.Country:
+		values = append(countryCodes(), reports.Unknown)
+	case reports.Device, reports.Region, reports.City, reports.OS, reports.Browser:
+		values = []string{reports.Unknown}
+	case reports.Referrer:
+		values = []string{reports.Direct}
+	case reports.Trigger:
+		values = []string{"qr"}
+	}
+	for _, value := range values {
+		if strings.EqualFold(name, valueName(d, value)) {
+			return value
+		}
+	}
+	return name
+}
+
+// countryCodes leaves out those that another has replaced, such as DD and UK, which have its name.
+func countryCodes() (codes []string) {
+	for first := 'A'; first <= 'Z'; first++ {
+		for second := 'A'; second <= 'Z'; second++ {
+			code := string([]rune{first, second})
+			if region, err := language.ParseRegion(code); err == nil && region.IsCountry() && region.Canonicalize().String() == code {
+				codes = append(codes, code)
+			}
+		}
+	}
+	return codes
 }

@@ -55,7 +55,13 @@ func TestAReportIsNarrowedByItsRowsAndKeepsItsFiltersInEveryControl(t *testing.T
 	p.member.Get("/links?tag=spring").Want(http.StatusOK, "<b>1 link</b>, with <b>5 clicks</b>", `href="/overview?tag=spring"`)
 	p.member.Get("/link/sale?range=7d&country=DE&country=PT").Want(http.StatusOK, total("4"))
 	p.member.Get("/link/sale?range=7d&by=country&is=+pt+").Follow().Want(http.StatusOK, total("1"), "Portugal")
-	p.member.Get("/overview?range=7d&country=DE&format=csv").Want(http.StatusOK, "country,DE,4", "'="+markup).Lacks("country,PT")
+	p.member.Get("/overview?range=7d&country=DE&format=csv").Want(http.StatusOK, "\ufeffdimension,", "country,DE,4", "'="+markup).Lacks("country,PT")
+	for typed, want := range map[string]string{
+		"country&is=germany": "country=DE", "country&is=United+Kingdom": "country=GB", "country&is=Serbia": "country=RS",
+		"referrer&is=Direct": "referrer=%28direct%29", "trigger&is=QR+code": "trigger=qr", "utmSource&is=None": "utmSource=None",
+	} {
+		p.member.Get("/overview?by="+typed).Follow().Want(http.StatusOK, want)
+	}
 	p.member.Get("/link/sale?country=Germany").Want(http.StatusUnprocessableEntity, "two letters", `class="chip" href="/link/sale"`, "QR code")
 	p.member.Get("/overview?country=Germany&format=csv").Want(http.StatusUnprocessableEntity, "two letters")
 }

@@ -20,8 +20,6 @@ const (
 	mostRefusalBytes = 16 << 20
 	// openField is ticked to import a file in spite of its warning.
 	openField = "open"
-	// byteOrderMark tells Excel that a file is in UTF-8.
-	byteOrderMark = "\ufeff"
 )
 
 // importPage is a file's preview, or the result of its import. Summary is nil if there is neither.
@@ -150,7 +148,7 @@ func (p *pages) export(c *dashboard.Call) error {
 	offer(c, "edgehop-links."+string(format), format.ContentType())
 	out := c.Stream()
 	if format == formats.CSV {
-		_, _ = io.WriteString(out, byteOrderMark) // a failure shows at the next write
+		_, _ = io.WriteString(out, dashboard.ByteOrderMark) // a failure shows at the next write
 	}
 	if err := p.Transfer.Export(c.Context(), c.Actor, q, format, out); err != nil {
 		c.Abort(err)
