@@ -90,6 +90,9 @@ func (s *serveCommand) Validate() error {
 			return fmt.Errorf("--nats-advertise: %q is not a host and port, such as control.example.com:4222", address)
 		}
 	}
+	if _, err := scheme.NewSet(s.AllowSchemes); err != nil {
+		return fmt.Errorf("--allow-schemes: %w", err)
+	}
 	if _, ok := weburl.Parse(s.ScannerURL); s.ScannerURL != "" && !ok {
 		return errors.New("--scanner-url must be an http or https URL")
 	}

@@ -46,6 +46,12 @@ func TestEmptyAddressIsNotTakenForEveryInterface(t *testing.T) {
 	popCommand("no token", t.TempDir(), "--listen=").wantFailure(t, "cannot be empty")
 }
 
+// A restart in place asks the same, and would otherwise end a working server.
+func TestCheckRefusesASchemeThatCannotBeAllowed(t *testing.T) {
+	t.Parallel()
+	serveCommand(t.TempDir(), "--allow-schemes", "javascript", "--check").wantFailure(t, "--allow-schemes")
+}
+
 func TestLockedDataFolderIsOneClearLine(t *testing.T) {
 	t.Parallel()
 	c := startControl(t)
