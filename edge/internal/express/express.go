@@ -10,6 +10,7 @@ package express
 
 import (
 	"crypto/tls"
+	"log/slog"
 	"net"
 	"net/netip"
 	"time"
@@ -54,6 +55,8 @@ type Port struct {
 type Config struct {
 	Handler Handler
 	Ports   []Port
+	// Log hears of failed handshakes, at debug level.
+	Log *slog.Logger
 	// MaxConnections is for each port. It includes those that were handed over, until they are closed.
 	MaxConnections int
 	// FirstTimeout is how long a new connection may stay silent, or a handshake or a request take

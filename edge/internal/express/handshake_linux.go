@@ -1,6 +1,10 @@
 package express
 
-import "iter"
+import (
+	"cmp"
+	"io"
+	"iter"
+)
 
 // maxIdleHandshakers bounds the coroutines that wait for a connection.
 const maxIdleHandshakers = 128
@@ -28,7 +32,8 @@ func (h *handshaker) run(yield func(handshakeState) bool) {
 	for {
 		h.session.wire.suspend = suspend
 		state := handshakeDone
-		if h.session.conn.Handshake() != nil { //nolint:noctx // the loop ends it, and a context would cost a goroutine
+		h.session.failure = h.session.conn.Handshake() //nolint:noctx // the loop ends it, and a context would cost a goroutine
+		if h.session.failure != nil {
 			state = handshakeFailed
 		}
 		h.session.wire.suspend = nil
@@ -78,6 +83,7 @@ func (p handshakers) shakeHands(s *session) handshakeState {
 		p.put(h)
 	}
 	if !s.wire.flush() {
+		s.failure = cmp.Or(s.failure, io.ErrShortWrite)
 		return handshakeFailed
 	}
 	return state

@@ -204,6 +204,7 @@ func (l *loop) secure(s *socket, now time.Time) bool {
 	case state == handshakeWaiting:
 		l.awaitFirst(s, now)
 	case state == handshakeFailed:
+		l.Log.Debug("a TLS handshake failed", "error", s.session.failure)
 		l.hangUp(s)
 	case s.session.conn.ConnectionState().NegotiatedProtocol == "h2":
 		l.handOver(s, nil, nil, false)

@@ -11,12 +11,21 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// maxUnanswered is how much a visitor may send between one answer and the next, or in a handshake and the first request.
+// It covers a request that is just short of maxRequest and then the largest record. Without it, padding and changes of keys could
+// hold a loop in one read for as long as they kept coming, and a message that never ends would take 256 KiB.
+const maxUnanswered = 32 << 10
+
+var errTooMuch = errors.New("too much was sent with no request in it")
+
 // session is a socket's TLS, which crypto/tls runs without ever waiting.
 type session struct {
 	conn *tls.Conn
 	wire wire
 	// handshaker is nil once the handshake has ended.
 	handshaker *handshaker
+	// failure is why the handshake failed.
+	failure error
 }
 
 func newSession(fd int, config *tls.Config, h *handshaker) *session {
@@ -49,6 +58,7 @@ func (s *session) receive(buffer []byte) (int, unix.Errno) {
 
 // encrypt returns what to send for a response. It lasts until the session is next used.
 func (s *session) encrypt(response []byte, last bool) ([]byte, error) {
+	s.wire.unanswered = 0
 	_, err := s.conn.Write(response)
 	if err == nil && last {
 		err = s.conn.CloseWrite()
@@ -66,6 +76,8 @@ type wire struct {
 
 	fd     int
 	unsent []byte
+	// unanswered counts the bytes read since the last response.
+	unanswered int
 	// empty is set by a read that took all there was, and spares the system call that would say so.
 	empty bool
 	// suspend, during a handshake, returns when the socket is readable again. It is false if the socket is closed.
@@ -76,11 +88,15 @@ func (w *wire) Read(buffer []byte) (int, error) {
 	if w.Conn != nil {
 		return w.Conn.Read(buffer)
 	}
+	if w.unanswered >= maxUnanswered {
+		return 0, errTooMuch
+	}
 	for {
 		if !w.empty {
 			n, errno := transfer(unix.SYS_RECVFROM, w.fd, buffer, 0)
 			w.empty = n < len(buffer)
 			if n > 0 {
+				w.unanswered += n
 				return n, nil
 			}
 			if errno != unix.EAGAIN {

@@ -1,10 +1,14 @@
 package express
 
 import (
+	"bufio"
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"io"
+	"log/slog"
 	"net"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -23,6 +27,7 @@ func startTLS(t *testing.T, c Config) (func() net.Conn, *tls.Config) {
 	certificate := keyringtest.New("go.example")
 	pair, err := tls.X509KeyPair(certificate.Chain, certificate.Key)
 	testkit.OK(t, err)
+	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
 	handOver := func(c net.Conn) { t.Error("the connection was handed over", c.Close()) }
 	c.Ports = []Port{{TLS: &tls.Config{Certificates: []tls.Certificate{pair}}, HandOver: handOver}}
 	address, _ := startPort(t, c)
@@ -85,4 +90,45 @@ func TestAHandshakeThatStallsOrIsNoTLSGivesUpItsPlace(t *testing.T) {
 	_, err := io.WriteString(conn, lastRequest)
 	testkit.OK(t, err)
 	wantAnswerThenClose(t, conn)
+}
+
+// lines hands on each line of a log.
+type lines chan string
+
+func (l lines) Write(line []byte) (int, error) {
+	l <- string(line)
+	return len(line), nil
+}
+
+func TestAHandshakeThatIsTooLongIsEndedAndLogged(t *testing.T) {
+	t.Parallel()
+	logged := make(lines, 1)
+	log := slog.New(slog.NewTextHandler(logged, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	dial, _ := startTLS(t, Config{Handler: handler{}, Log: log, MaxConnections: 1, FirstTimeout: time.Hour, IdleTimeout: time.Hour})
+	// Three records of 16 KiB, of a hello that claims 65,535 bytes.
+	record := "\x16\x03\x01\x40\x00" + "\x01\x00\xff\xff" + strings.Repeat("\x00", 16<<10-4)
+	_, _ = io.WriteString(dial(), strings.Repeat(record, 3)) // it may be cut off
+	select {
+	case line := <-logged:
+		if !strings.Contains(line, errTooMuch.Error()) {
+			t.Errorf("the log has %q", line)
+		}
+	case <-time.After(20 * time.Second):
+		t.Error("nothing was logged")
+	}
+}
+
+func TestAKeptConnectionMaySendMoreInAllThanBetweenAnswers(t *testing.T) {
+	t.Parallel()
+	dial, config := startTLS(t, Config{Handler: handler{}, MaxConnections: 1, FirstTimeout: time.Hour, IdleTimeout: time.Hour})
+	conn := tls.Client(dial(), config)
+	replies := bufio.NewReader(conn)
+	long := "GET / HTTP/1.1\r\nHost: go.example\r\nCookie: " + strings.Repeat("c", maxRequest/2) + "\r\n\r\n"
+	for range 2 * maxUnanswered / len(long) {
+		_, err := io.WriteString(conn, long)
+		testkit.OK(t, err)
+		response, err := http.ReadResponse(replies, nil)
+		testkit.OK(t, err)
+		testkit.OK(t, response.Body.Close())
+	}
 }

@@ -66,7 +66,7 @@ func Serve(ctx context.Context, h *Handler, log *slog.Logger, ports ...Port) err
 }
 
 func serve(ctx context.Context, h *Handler, log *slog.Logger, ports []Port, connections int) error {
-	loops := express.Config{Handler: h, MaxConnections: connections, FirstTimeout: readTimeout, IdleTimeout: idleTimeout}
+	loops := express.Config{Handler: h, Log: log, MaxConnections: connections, FirstTimeout: readTimeout, IdleTimeout: idleTimeout}
 	var ordinary []*ordinaryServer
 	for _, port := range ports {
 		if err := boundBuffers(port.Listener); err != nil {
