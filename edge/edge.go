@@ -176,7 +176,11 @@ func Run(ctx context.Context, c Config) (err error) {
 	ctx, release := program.Drain(ctx, handler.CloseAfterAnswers)
 	defer release()
 	steer.peers.Begin(follow.Progress)
-	ready := steer.ready(follow.Ready)
+	loaded := follow.Ready
+	if program.Restarted(ctx) {
+		loaded = patientUntil(time.Now().Add(catchUpTime), loaded)
+	}
+	ready := steer.ready(loaded)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return steer.run(ctx) })
 	// Clicks are recorded until the last visitor has been answered, and the feed is

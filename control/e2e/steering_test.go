@@ -81,6 +81,7 @@ func TestDNSAndReadinessFollowThePoPsHealth(t *testing.T) {
 
 	testkit.OK(t, c.api.RevokePoP(t.Context(), "sfo"))
 	lis.awaitNamed("lis", "nrt")
+	c.pop("sfo").awaitNamed() // it could only guess at who is alive
 	c.pop("sfo").stop()
 
 	c.stopControl()

@@ -7,8 +7,10 @@ import (
 	"io"
 	"net"
 	"os"
+	"strings"
 	"syscall"
 
+	"github.com/alecthomas/kong"
 	"golang.org/x/sys/unix"
 )
 
@@ -73,6 +75,24 @@ func ListenBoth(ctx context.Context, flag, address string) (net.Listener, net.Pa
 			return nil, nil, err
 		}
 	}
+}
+
+// checkAddresses finds the listeners' addresses that could never be bound, without binding any.
+func checkAddresses(flags []*kong.Flag) error {
+	for _, flag := range flags {
+		address := flag.Target.String()
+		if !strings.HasSuffix(flag.Name, "listen") || address == "" || address == "off" {
+			continue
+		}
+		_, port, err := net.SplitHostPort(address)
+		if err == nil {
+			_, err = net.DefaultResolver.LookupPort(context.Background(), "tcp", port)
+		}
+		if err != nil {
+			return fmt.Errorf("--%s: %w", flag.Name, err)
+		}
+	}
+	return nil
 }
 
 func explainBind(err error, flag, address string) error {

@@ -78,6 +78,9 @@ func (p *process) serve(command *kong.Context, server Server) error {
 		return err
 	}
 	if flags.CheckOnly {
+		if err := checkAddresses(command.Flags()); err != nil {
+			return err
+		}
 		return p.passCheck(server)
 	}
 	if err := p.sockets.takeFromSystemd(command.Flags(), server.VisitorFlag()); err != nil {

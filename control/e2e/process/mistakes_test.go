@@ -47,8 +47,9 @@ func TestEmptyAddressIsNotTakenForEveryInterface(t *testing.T) {
 }
 
 // A restart in place asks the same, and would otherwise end a working server.
-func TestCheckRefusesASchemeThatCannotBeAllowed(t *testing.T) {
+func TestCheckRefusesSettingsThatCannotStart(t *testing.T) {
 	t.Parallel()
+	serveCommand(t.TempDir(), "--admin-listen", "8082", "--check").wantFailure(t, "--admin-listen", "missing port")
 	serveCommand(t.TempDir(), "--allow-schemes", "javascript", "--check").wantFailure(t, "--allow-schemes")
 }
 

@@ -136,7 +136,7 @@ func (s *Server) answer(query, reply *dns.Msg, from origin) (size int) {
 		reply.Rcode = rcode
 	case question.Qclass != dns.ClassINET || question.Qtype == dns.TypeAXFR || question.Qtype == dns.TypeIXFR:
 		reply.Rcode = dns.RcodeRefused
-	case all == nil:
+	case all == nil || s.config.View().Revoked: // the resolver asks another name server
 		reply.Rcode = dns.RcodeServerFailure
 	case !from.tcp && !s.config.Limiter.AllowBurst(network(from.address), from.at, burst):
 		// This is no larger than the query, so a forged address gains nothing, and a real resolver comes back over TCP.

@@ -41,11 +41,13 @@ type View struct {
 	PoPs []PoP
 	// Isolated says that this PoP hears neither the control plane nor any peer, and cannot tell whose fault that is.
 	Isolated bool
+	// Revoked says that this PoP has been. Its peers no longer answer it, and its roster will never change.
+	Revoked bool
 }
 
 // same is for two views of one roster.
 func (v *View) same(other *View) bool {
-	return v.Isolated == other.Isolated && slices.EqualFunc(v.PoPs, other.PoPs, func(a, b PoP) bool {
+	return v.Isolated == other.Isolated && v.Revoked == other.Revoked && slices.EqualFunc(v.PoPs, other.PoPs, func(a, b PoP) bool {
 		return a.Condition == b.Condition && a.Contact == b.Contact && slices.Equal(a.Certified, b.Certified)
 	})
 }

@@ -279,7 +279,8 @@ func (w *Watch) view(now time.Time) *View {
 			view.PoPs = append(view.PoPs, r.describe(m, now))
 		}
 	}
-	view.Isolated = silent && !heard && !w.self.health.Progress.Following
+	view.Revoked = w.self.health.Progress.Revoked
+	view.Isolated = silent && !heard && !w.self.health.Progress.Following && !view.Revoked
 	return view
 }
 
