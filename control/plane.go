@@ -327,9 +327,15 @@ func (p *plane) serve(ctx context.Context, stopLocal func() error, started func(
 	servers, serving := errgroup.WithContext(context.WithoutCancel(ctx))
 	serving, stopServing := context.WithCancel(serving)
 	defer stopServing()
-	servers.Go(func() error { return requests.Serve(serving, p.Listener, p.handler(), p.Log) })
+	// So are a load balancer's checks, or a slow upload would have the built-in PoP taken out.
+	checking, stopChecking := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopChecking()
+	servers.Go(func() error {
+		defer stopChecking()
+		return requests.Serve(serving, p.Listener, p.handler(), p.Log)
+	})
 	if p.AdminListener != nil {
-		servers.Go(func() error { return requests.Serve(serving, p.AdminListener, p.adminHandler(), p.Log) })
+		servers.Go(func() error { return requests.Serve(checking, p.AdminListener, p.adminHandler(), p.Log) })
 	}
 	started()
 
@@ -341,6 +347,9 @@ func (p *plane) serve(ctx context.Context, stopLocal func() error, started func(
 	}
 	p.fleet.Stop()
 	stopServing()
+	if !program.Restarting(ctx) {
+		stopChecking()
+	}
 	if ctx.Err() == nil {
 		requests.Abandon()
 	}

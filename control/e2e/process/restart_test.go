@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -216,33 +217,56 @@ func TestServeAnswersVisitorsThroughARestartAndUntilTheEndOfAStop(t *testing.T) 
 	c.restart(t, restarted)
 	c.wantClicks(visitors, code, traffic.leave())
 
-	upload, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(c.api.URL, "http://"))
-	testkit.OK(t, err)
-	defer upload.Close()
-	body := `{"longUrl":"` + lunch + `"}`
-	_, err = fmt.Fprintf(upload, "POST /v1/urls HTTP/1.1\r\nHost: api\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\nExpect: 100-continue\r\n\r\n", c.api.Key, len(body))
-	replies := bufio.NewReader(upload)
-	wantStatus := func(want int) {
-		response, err := http.ReadResponse(replies, nil)
-		testkit.OK(t, err)
-		testkit.OK(t, response.Body.Close())
-		testkit.Equal(t, response.StatusCode, want)
-	}
-	testkit.OK(t, err)
-	wantStatus(http.StatusContinue)
+	finishUpload := c.beginUpload(t)
 	testkit.OK(t, c.cmd.Process.Signal(syscall.SIGTERM))
 	c.awaitAlive("the API's port to close", func() bool {
-		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", upload.RemoteAddr().String())
+		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(c.api.URL, "http://"))
 		return err != nil || conn.Close() != nil
 	})
 	for range 20 {
 		testkit.OK(t, follow(t.Context(), &http.Transport{DisableKeepAlives: true}, "http://"+visitors.address+"/"+code))
 		time.Sleep(5 * time.Millisecond)
 	}
-	_, err = fmt.Fprint(upload, body)
-	testkit.OK(t, err)
-	wantStatus(http.StatusCreated)
+	finishUpload()
 	testkit.Equal(t, c.wait(), 0)
+}
+
+func TestServeStaysReadyWhileARestartWaitsForAnUpload(t *testing.T) {
+	t.Parallel()
+	admin := newSite(t)
+	c, _ := startWithBuiltInPoP(t, "--admin-listen", admin.address)
+	finishUpload := c.beginUpload(t)
+	testkit.OK(t, c.cmd.Process.Signal(syscall.SIGUSR2))
+	c.awaitAlive("the API's port to take nobody new", func() bool {
+		admin.wantStatus("readyz", http.StatusOK)
+		brief, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+		defer cancel()
+		response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(testkit.Must(http.NewRequestWithContext(brief, http.MethodGet, c.api.URL+"/healthz", nil)))
+		return err != nil || response.Body.Close() != nil
+	})
+	admin.wantStatus("readyz", http.StatusOK)
+	finishUpload()
+}
+
+// beginUpload leaves a request waiting for its body. finish sends that, and wants the link made.
+func (c *controlPlane) beginUpload(t *testing.T) (finish func()) {
+	t.Helper()
+	upload, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(c.api.URL, "http://"))
+	testkit.OK(t, err)
+	t.Cleanup(func() { _ = upload.Close() })
+	body := `{"longUrl":"` + lunch + `"}`
+	replies := bufio.NewReader(upload)
+	send := func(text string, want int) {
+		_, err := io.WriteString(upload, text)
+		testkit.OK(t, err)
+		response, err := http.ReadResponse(replies, nil)
+		testkit.OK(t, err)
+		testkit.OK(t, response.Body.Close())
+		testkit.Equal(t, response.StatusCode, want)
+	}
+	send(fmt.Sprintf("POST /v1/urls HTTP/1.1\r\nHost: api\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\nExpect: 100-continue\r\n\r\n",
+		c.api.Key, len(body)), http.StatusContinue)
+	return func() { send(body, http.StatusCreated) }
 }
 
 func TestSystemdsSocketsAreUsedAndKeptAcrossARestart(t *testing.T) {
