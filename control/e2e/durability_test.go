@@ -66,8 +66,14 @@ func TestADeadCodeIsNeverReused(t *testing.T) {
 
 	c.restartControl()
 
-	for _, code := range dead {
-		_, err := c.api.Create(t.Context(), api.NewLink{Destination: dinner, CustomAlias: code})
+	// An owner may make their own alias again, but not a generated code.
+	stranger := c.member("eve")
+	for _, attempt := range []struct {
+		by   *cluster
+		code string
+	}{{c, dead[0]}, {stranger, dead[0]}, {stranger, dead[1]}} {
+		code := attempt.code
+		_, err := attempt.by.api.Create(t.Context(), api.NewLink{Destination: dinner, CustomAlias: code})
 		if refusal, ok := errors.AsType[*api.Problem](err); !ok || refusal.Status != http.StatusConflict {
 			t.Errorf("claiming the dead code %s gave %v, want a 409", code, err)
 		}

@@ -162,7 +162,8 @@ func (s onePage) Newest(ctx context.Context, page store.Page) ([]link.Link, erro
 func TestAnExportThatFailsPartWayIsAnErrorAndNotAShortFile(t *testing.T) {
 	t.Parallel()
 	c := startClusterWith(t, func(c *control.Config) { c.WrapStore = func(s store.Store) store.Store { return onePage{s} } })
-	c.shortenMany(10, longDestination(20_000))
+	c.shortenMany(1000, lunch)
+	c.shortenMany(100, lunch)
 	var file strings.Builder
 	if err := c.api.Export(t.Context(), formats.CSV, &file); !errors.Is(err, io.ErrUnexpectedEOF) || file.Len() == 0 {
 		t.Errorf("got %d bytes and %v, want some and an unexpected end", file.Len(), err)

@@ -123,7 +123,7 @@ func (r *Report) ranking(id, title string, ranks []rank) ranking {
 }
 
 func mapOf(countries []rank) *worldmap.Map {
-	m := &worldmap.Map{Label: "Clicks by country, which the table beside it lists"}
+	m := new(worldmap.Map)
 	for _, row := range countries {
 		if row.Badge != "" {
 			title := row.Name + ": " + dashboard.Count(int64(row.People), "click", "clicks")

@@ -26,7 +26,7 @@ var (
 
 // Map is what to draw. To a screen reader it is one picture, so the page must also list what it shows.
 type Map struct {
-	// Label says what the picture is of.
+	// Label says what the picture is of. A picture cannot hold links, so a map with those has no label, and is hidden from screen readers.
 	Label     string
 	Countries []Country
 	Markers   []Marker
