@@ -3,7 +3,6 @@ package scan
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/edgehop/edgehop/control/internal/clicks/archive/table"
 	"github.com/edgehop/edgehop/control/internal/clicks/rollup"
@@ -33,7 +32,7 @@ type Counter struct {
 	result     Result
 	visitors   visitorSet
 	links      linkSums
-	names      [Dimensions]map[string]*uint64
+	names      [Dimensions]nameSums
 
 	// These are of the day in hand.
 	first    rollup.Quarter
@@ -50,9 +49,6 @@ func NewCounter(q Query) *Counter {
 		c.result.Minutes = map[int64]rollup.Counts{}
 	}
 	c.visitors.mostSlots = mostVisitorSlots
-	for d := range Dimensions {
-		c.names[d] = map[string]*uint64{}
-	}
 	return c
 }
 
@@ -60,11 +56,8 @@ func NewCounter(q Query) *Counter {
 func (c *Counter) Result() *Result {
 	result := c.result // a copy, so that the caller does not keep the table of visitors in memory
 	result.Links = c.links.strongest(MaxLinks)
-	for d, names := range c.names {
-		result.By[d] = make(map[string]uint64, len(names))
-		for name, clicks := range names {
-			result.By[d][name] = *clicks
-		}
+	for d := range Dimensions {
+		result.By[d] = c.names[d].byName()
 	}
 	return &result
 }
@@ -197,7 +190,7 @@ func (c *Counter) countIndexes(d Dimension, names *table.Names, span table.Span,
 		counts[0] += uint32(len(rows))
 		return
 	}
-	indexes := names.In(span)
+	indexes := names.Among(span, rows)
 	for _, row := range rows {
 		counts[indexes[row]]++
 	}
@@ -205,18 +198,8 @@ func (c *Counter) countIndexes(d Dimension, names *table.Names, span table.Span,
 
 func (c *Counter) addNames(g *table.Group) {
 	for d := range Dimensions {
-		for index, clicks := range c.byIndex[d] {
-			if clicks == 0 {
-				continue
-			}
-			name := g.Texts[d].Name(index)
-			if sum := c.names[d][name]; sum != nil {
-				*sum += uint64(clicks)
-			} else {
-				c.names[d][strings.Clone(name)] = new(uint64(clicks))
-			}
-		}
+		c.names[d].addAll(&g.Texts[d], c.byIndex[d])
 		c.byIndex[d] = c.byIndex[d][:0]
-		forgetWeakest(c.names[d], MaxNames)
+		c.names[d].forgetWeakest(MaxNames)
 	}
 }

@@ -15,12 +15,12 @@ type linkSum struct {
 	rollup.Counts
 }
 
-func compareLink(sum linkSum, link int64) int { return cmp.Compare(sum.link, link) }
-
 // linkSums counts each link's clicks. Files are sorted by link, so a walk through a sorted
 // slice finds each next to the last, where a map would miss the CPU's cache every time.
 type linkSums struct {
 	sorted []linkSum
+	// links are those of sorted, closer together for the walk.
+	links []int64
 	// unsorted has links that sorted lacks, some of them several times.
 	unsorted []linkSum
 	// at is where in sorted the last link was looked for.
@@ -49,27 +49,35 @@ func (s *linkSums) addRows(links []int64, bots []bool, rows []uint16) {
 	}
 }
 
-// seek moves to a link in strides that double, and reports whether it is there.
+// seek moves to a link in strides that double and then halve, and reports whether it is there.
 func (s *linkSums) seek(link int64) bool {
-	if s.at >= len(s.sorted) || s.sorted[s.at].link > link {
-		if s.at > 0 && s.sorted[s.at-1].link < link {
+	if s.at >= len(s.links) || s.links[s.at] > link {
+		if s.at > 0 && s.links[s.at-1] < link {
 			return false
 		}
 		s.at = 0
 	}
+	at := s.at
 	stride := 1
-	for s.at+stride < len(s.sorted) && s.sorted[s.at+stride].link <= link {
-		s.at += stride
+	for at+stride < len(s.links) && s.links[at+stride] <= link {
+		at += stride
 		stride *= 2
 	}
-	offset, found := slices.BinarySearchFunc(s.sorted[s.at:min(s.at+stride, len(s.sorted))], link, compareLink)
-	s.at += offset
-	return found
+	for stride /= 2; stride > 0; stride /= 2 {
+		if at+stride < len(s.links) && s.links[at+stride] <= link {
+			at += stride
+		}
+	}
+	if at < len(s.links) && s.links[at] < link {
+		at++
+	}
+	s.at = at
+	return at < len(s.links) && s.links[at] == link
 }
 
 // settle moves the unsorted links among the sorted, and forgets the weakest half if they have passed the limit.
 func (s *linkSums) settle() {
-	slices.SortFunc(s.unsorted, func(a, b linkSum) int { return compareLink(a, b.link) })
+	slices.SortFunc(s.unsorted, func(a, b linkSum) int { return cmp.Compare(a.link, b.link) })
 	fresh := s.unsorted[:0]
 	for _, sum := range s.unsorted {
 		if last := len(fresh) - 1; last >= 0 && fresh[last].link == sum.link {
@@ -93,6 +101,10 @@ func (s *linkSums) settle() {
 	s.at = 0
 	if len(s.sorted) > s.limit {
 		s.sorted = keepStrongest(s.sorted, s.limit/2)
+	}
+	s.links = slices.Grow(s.links[:0], len(s.sorted))
+	for _, sum := range s.sorted {
+		s.links = append(s.links, sum.link)
 	}
 }
 

@@ -1,24 +1,6 @@
 package scan
 
-import (
-	"maps"
-	"math/bits"
-	"slices"
-)
-
-// forgetWeakest halves a breakdown that has passed its limit.
-func forgetWeakest(counts map[string]*uint64, limit int) {
-	if len(counts) <= limit {
-		return
-	}
-	all := make([]uint64, 0, len(counts))
-	for _, count := range counts {
-		all = append(all, *count)
-	}
-	slices.Sort(all)
-	weak := all[len(all)-limit/2-1]
-	maps.DeleteFunc(counts, func(_ string, count *uint64) bool { return *count <= weak })
-}
+import "math/bits"
 
 // deliverySet has a bit for each delivery's ID.
 type deliverySet map[int64]uint64

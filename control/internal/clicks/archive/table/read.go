@@ -6,11 +6,13 @@ import (
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 )
 
 // File is an open file, of any version. It is for one goroutine.
 type File struct {
 	file *parquet.File
+	from *io.SectionReader
 }
 
 // Open reads a file's footer.
@@ -25,7 +27,7 @@ func Open(r io.ReaderAt, size int64) (_ *File, err error) {
 			return nil, fmt.Errorf("it has no column %q", name)
 		}
 	}
-	return &File{file: file}, nil
+	return &File{file: file, from: io.NewSectionReader(r, 0, size)}, nil
 }
 
 // Recover turns a panic into an error when it is deferred. Damage that no checksum covers can cause one in reading.
@@ -54,28 +56,35 @@ type Group struct {
 	code                Column[string]
 	deliveries          []int64
 	err                 error
-	opened              []*parquet.FilePages
+	from                *io.SectionReader
+	// times and links have the bounds of those columns.
+	times, links *parquet.FileColumnChunk
+	closers      []func()
 }
 
 // Group returns a row group, which must be closed.
 func (f *File) Group(i int) *Group {
 	source := f.file.RowGroups()[i]
-	g := &Group{Rows: source.NumRows()}
-	chunk := func(name string) *parquet.FileColumnChunk {
+	indexed := func(name string) *parquet.FileColumnChunk {
+		leaf, _ := f.file.Schema().Lookup(name)
+		return source.ColumnChunks()[leaf.ColumnIndex].(*parquet.FileColumnChunk)
+	}
+	g := &Group{Rows: source.NumRows(), from: f.from, times: indexed("time"), links: indexed("link_id")}
+	chunk := func(name string) *format.ColumnChunk {
 		leaf, found := f.file.Schema().Lookup(name)
 		if !found {
 			return nil
 		}
-		return source.ColumnChunks()[leaf.ColumnIndex].(*parquet.FileColumnChunk)
+		return &f.file.Metadata().RowGroups[i].Columns[leaf.ColumnIndex]
 	}
-	g.Time = Numbers{group: g, chunk: chunk("time"), decode: decodeNumbers}
-	g.Link = Numbers{group: g, chunk: chunk("link_id"), decode: decodeNumbers}
-	g.Visitor = Numbers{group: g, chunk: chunk("visitor"), decode: decodeNumbers}
-	g.delay = Numbers{group: g, chunk: chunk("delay"), decode: decodeNumbers}
-	g.Bot = Column[bool]{group: g, chunk: chunk("bot"), decode: decodeFlags}
-	g.code = Column[string]{group: g, chunk: chunk("code"), decode: decodeStrings}
+	g.Time = Numbers{group: g, chunk: chunk("time"), kind: numberKind}
+	g.Link = Numbers{group: g, chunk: chunk("link_id"), kind: numberKind}
+	g.Visitor = Numbers{group: g, chunk: chunk("visitor"), kind: numberKind}
+	g.delay = Numbers{group: g, chunk: chunk("delay"), kind: numberKind}
+	g.Bot = Column[bool]{group: g, chunk: chunk("bot"), kind: flagKind}
+	g.code = Column[string]{group: g, chunk: chunk("code"), kind: stringKind}
 	for text := range Texts {
-		g.Texts[text].Column = Column[int32]{group: g, chunk: chunk(text.String()), decode: decodeIndexes}
+		g.Texts[text].Column = Column[int32]{group: g, chunk: chunk(text.String()), kind: indexKind}
 	}
 	g.Sorted = g.delay.chunk != nil
 	g.Texts[Trigger].absent = TriggerLink
@@ -93,10 +102,10 @@ func (g *Group) fail(err error) {
 
 // Close gives the group's buffers back.
 func (g *Group) Close() {
-	for _, pages := range g.opened {
-		_ = pages.Close() // it only releases memory
+	for _, closeColumn := range g.closers {
+		closeColumn()
 	}
-	g.opened = nil
+	g.closers = nil
 }
 
 // Span is the rows from From up to, but without, To. It is at most PageRows long.
@@ -117,10 +126,10 @@ func (g *Group) Spans(links []int64) (spans []Span) {
 		at, _ := slices.BinarySearch(links, least.Int64())
 		return at < len(links) && links[at] <= most.Int64()
 	}
-	if least, most, known := g.Link.chunk.Bounds(); known && !within(least, most) {
+	if least, most, known := g.links.Bounds(); known && !within(least, most) {
 		return nil
 	}
-	bounds, err := g.Link.chunk.ColumnIndex()
+	bounds, err := g.links.ColumnIndex()
 	if err != nil || !g.Link.open() {
 		g.fail(err)
 		return nil
@@ -135,7 +144,7 @@ func (g *Group) Spans(links []int64) (spans []Span) {
 
 // Times returns the first and the last time of a click in the group.
 func (g *Group) Times() (first, last int64) {
-	least, most, _ := g.Time.chunk.Bounds()
+	least, most, _ := g.times.Bounds()
 	return least.Int64(), most.Int64()
 }
 
