@@ -91,6 +91,7 @@ func (b *backupCommand) save(ctx context.Context, watch backup.Watcher) (*savedB
 }
 
 func contents(s *backup.Summary) string {
-	return fmt.Sprintf("%s, %s, %s, %s, %s and %s of clicks", amount(s.Links, "link"), amount(s.Accounts, "account"),
-		amount(s.Keys, "API key"), count(uint64(s.PoPs))+" "+english.PluralWord(s.PoPs, "PoP", "PoPs"), amount(s.AuditEntries, "audit entry"), amount(s.Rollups, "rollup"))
+	return fmt.Sprintf("%s, %s, %s, %s, %s, %s of clicks and %s", amount(s.Links, "link"), amount(s.Accounts, "account"),
+		amount(s.Keys, "API key"), count(uint64(s.PoPs))+" "+english.PluralWord(s.PoPs, "PoP", "PoPs"), amount(s.AuditEntries, "audit entry"), amount(s.Rollups, "rollup"),
+		amount(int(s.RawClicks), "raw click"))
 }

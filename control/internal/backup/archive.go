@@ -24,6 +24,8 @@ type piece struct {
 	// Sum is in a file's last piece alone, and is the SHA-256 of the whole file. The archive may be in use, so
 	// a damaged file must be found before it is put there, and not at the end of the backup.
 	Sum []byte `cbor:"3,keyasint,omitempty"`
+	// Clicks is also in the last piece alone, and counts those of the whole file.
+	Clicks int64 `cbor:"4,keyasint,omitempty"`
 }
 
 func (s *scan) archiveFiles(ctx context.Context) error {
@@ -31,13 +33,13 @@ func (s *scan) archiveFiles(ctx context.Context) error {
 		return nil
 	}
 	buffer := make([]byte, pieceBytes)
-	return s.archive.Export(ctx, func(name string, content io.Reader) error {
+	return s.archive.Export(ctx, func(name string, clicks int64, content io.Reader) error {
 		sum := sha256.New()
 		for {
 			n, err := io.ReadFull(content, buffer)
 			sum.Write(buffer[:n])
 			if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-				return put(s, pieceKind, piece{Name: name, Data: buffer[:n], Sum: sum.Sum(nil)})
+				return put(s, pieceKind, piece{Name: name, Data: buffer[:n], Sum: sum.Sum(nil), Clicks: clicks})
 			}
 			if err != nil {
 				return err

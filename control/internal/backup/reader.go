@@ -128,6 +128,9 @@ func (r *Reader) each(t *tally, take func(k uint8, body []byte) error) error {
 		if k == uint8(documentKind) {
 			t.countDocument(r.codec, body)
 		}
+		if k == uint8(pieceKind) {
+			t.countClicks(r.codec, body)
+		}
 	}
 }
 

@@ -20,6 +20,8 @@ type Summary struct {
 	PoPs         int    `json:"pops"`
 	AuditEntries int    `json:"auditEntries"`
 	Rollups      int    `json:"rollups"`
+	// RawClicks counts those in the archive's files. One that was in two files at that moment counts twice, and is restored once.
+	RawClicks int64 `json:"rawClicks"`
 }
 
 // Stage is a pass over a backup's records, worded for people.
@@ -49,6 +51,7 @@ type tally struct {
 	counts [kinds]int
 	// documents counts those of the kinds that a Summary or the reader asks about.
 	documents map[string]int
+	rawClicks int64
 }
 
 func (t *tally) count(k uint8) {
@@ -71,6 +74,13 @@ func (t *tally) countDocument(c codec, body []byte) {
 	t.documents[d.Kind]++
 }
 
+// countClicks passes over a damaged record, as countDocument does.
+func (t *tally) countClicks(c codec, body []byte) {
+	if p, err := decode(c, pieceKind, body); err == nil {
+		t.rawClicks += p.Clicks
+	}
+}
+
 func (t *tally) summary(o opening) *Summary {
 	return &Summary{
 		BeganAt:      o.BeganAt,
@@ -81,6 +91,7 @@ func (t *tally) summary(o opening) *Summary {
 		PoPs:         t.counts[popKind] + t.documents[store.PoPs.Kind],
 		AuditEntries: t.counts[auditKind],
 		Rollups:      t.counts[rollupKind],
+		RawClicks:    t.rawClicks,
 	}
 }
 

@@ -17,9 +17,12 @@ func IsName(name string) bool {
 	return ours
 }
 
+// Taker is given a file, and the number of its clicks.
+type Taker func(name string, clicks int64, content io.Reader) error
+
 // Export gives take files that have every click that had arrived when it began, those in the inbox too.
 // The files may overlap, which any archive that they are put into will mend.
-func (a *Archive) Export(ctx context.Context, take func(name string, content io.Reader) error) error {
+func (a *Archive) Export(ctx context.Context, take Taker) error {
 	progress, err := a.config.Store.Progress(ctx)
 	if err != nil {
 		return fmt.Errorf("read the inbox: %w", err)
@@ -47,7 +50,7 @@ func (a *Archive) Export(ctx context.Context, take func(name string, content io.
 	return nil
 }
 
-func (a *Archive) exportInbox(ctx context.Context, after, through uint64, take func(string, io.Reader) error) error {
+func (a *Archive) exportInbox(ctx context.Context, after, through uint64, take Taker) error {
 	for after < through {
 		run, err := a.config.Inbox.Read(ctx, after, runClicks, nil)
 		if err != nil || run.Last.ID == 0 {
@@ -58,7 +61,7 @@ func (a *Archive) exportInbox(ctx context.Context, after, through uint64, take f
 			return err
 		}
 		for _, f := range files {
-			if err := take(f.name, bytes.NewReader(f.encoded)); err != nil {
+			if err := take(f.name, f.Rows, bytes.NewReader(f.encoded)); err != nil {
 				return err
 			}
 		}
@@ -68,7 +71,7 @@ func (a *Archive) exportInbox(ctx context.Context, after, through uint64, take f
 }
 
 // exportDay lists the day again whenever a file has been merged away, and goes on with those that it has not given.
-func (a *Archive) exportDay(ctx context.Context, files []file, relist func() ([]file, error), take func(string, io.Reader) error) error {
+func (a *Archive) exportDay(ctx context.Context, files []file, relist func() ([]file, error), take Taker) error {
 	highest := highestIn(files)
 	given := map[string]bool{}
 	for restarts := 0; len(files) > 0; {
@@ -84,7 +87,8 @@ func (a *Archive) exportDay(ctx context.Context, files []file, relist func() ([]
 		if err != nil {
 			return fmt.Errorf("open %s: %w", files[0].name, err)
 		}
-		err = take(files[0].name, io.NewSectionReader(content, 0, math.MaxInt64))
+		clicks, _ := a.countRows(ctx, files[:1]) // a damaged file is given as it is, with none
+		err = take(files[0].name, clicks, io.NewSectionReader(content, 0, math.MaxInt64))
 		if err := errors.Join(err, content.Close()); err != nil {
 			return err
 		}

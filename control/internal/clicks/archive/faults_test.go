@@ -162,7 +162,7 @@ func (s *turmoil) wantBackupWhole() {
 	s.arrive()
 	arrived := slices.Clone(s.sent)
 	restored := open(s.t)
-	testkit.OK(s.t, s.nodeWith(s.meanwhile).Export(s.t.Context(), func(name string, content io.Reader) error {
+	testkit.OK(s.t, s.nodeWith(s.meanwhile).Export(s.t.Context(), func(name string, _ int64, content io.Reader) error {
 		data, err := io.ReadAll(content)
 		path := filepath.Join(restored.dir, name)
 		return errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o600))
