@@ -215,7 +215,7 @@ func (p *plane) openClicks(context.Context) error {
 		p.Log.Warn("reports do not read the raw clicks in the data folder, since --archive names another place: move the folder's contents there", "folder", dir)
 	}
 	if p.shared() && p.Archive == "" && !p.NoArchive {
-		p.Log.Warn("raw clicks go to this node's data folder: with several control nodes, give all the same --archive, or filtered reports will lack clicks")
+		p.Log.Warn("raw clicks go to this node's data folder: with several control nodes, give all the same --archive, or filtered reports, lists of clicks and webhooks will have gaps")
 	}
 	p.archive = archive.New(archive.Config{
 		Store: p.clicks, Inbox: in, Files: files, Retention: p.ClickRetention, Off: p.NoArchive,

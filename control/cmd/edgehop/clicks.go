@@ -117,7 +117,7 @@ func fetchClicks(ctx context.Context, server *client.Client, q api.ClickQuery, p
 
 func (c *clicksCommand) print(page *api.ClickPage, zone *time.Location) error {
 	if page.Missed {
-		fmt.Fprintln(os.Stderr, "Some clicks may be missing here: the server runs with --no-archive, and keeps them for only a minute.")
+		fmt.Fprintln(os.Stderr, "Some clicks may be missing here: this node's archive lacks them. Give all control nodes the same --archive, and none --no-archive.")
 	}
 	out := bufio.NewWriter(os.Stdout)
 	encoder := json.NewEncoder(out)

@@ -23,7 +23,7 @@ type ClickPage struct {
 	Clicks     []listing.Click `json:"clicks" nullable:"false"`
 	NextCursor string          `json:"nextCursor" doc:"Always given. The last page is empty, and its cursor is the one to poll with."`
 	More       bool            `json:"more" doc:"More clicks may be waiting already, so ask again at once."`
-	Missed     bool            `json:"missed" doc:"The server keeps no archive, and clicks before these may have gone unlisted."`
+	Missed     bool            `json:"missed" doc:"This page may have passed over clicks that are not in the archive of the node that answered: control nodes do not share one --archive, or the clicks have expired or been lost, or it runs with --no-archive."`
 }
 
 func (s *server) listClicks(ctx context.Context, in *ClickQuery) (*reply[ClickPage], error) {

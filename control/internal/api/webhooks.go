@@ -40,7 +40,7 @@ type Webhook struct {
 type WebhookClicks struct {
 	Delivered       uint64     `json:"delivered" doc:"Clicks, not batches."`
 	Abandoned       uint64     `json:"abandoned" doc:"The clicks of batches that were given up."`
-	Gaps            uint64     `json:"gaps" doc:"How often it fell too far behind a server that keeps no archive, and may have missed clicks."`
+	Gaps            uint64     `json:"gaps" doc:"How often it may have missed clicks, because the leader's archive lacked them."`
 	Cursor          string     `json:"cursor" doc:"For GET /v1/clicks, to list the clicks that it has yet to get."`
 	Failures        int        `json:"failures" doc:"Failed attempts at the next batch; 0 while all is well."`
 	RetryAt         *time.Time `json:"retryAt"`

@@ -117,7 +117,7 @@ func (s *Service) offerClicks(ctx context.Context, w *store.Webhook, p *store.Cl
 // passClicks moves on from a page.
 func (s *Service) passClicks(id string, p *store.ClickProgress, page *listing.Page) {
 	if page.Missed {
-		s.config.Log.Warn("a webhook fell behind the clicks, of which there is no archive: it may have missed some", "webhook", id)
+		s.config.Log.Warn("a webhook may have missed clicks that this node's archive lacks: give all control nodes the same --archive, and none --no-archive", "webhook", id)
 		s.metrics.missed.Inc()
 		p.Missed++
 	}

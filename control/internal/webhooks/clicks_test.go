@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/edgehop/edgehop/control/internal/clicks/archive"
+	"github.com/edgehop/edgehop/control/internal/clicks/archive/objects"
 	"github.com/edgehop/edgehop/control/internal/dashboard/planetest"
 	"github.com/edgehop/edgehop/control/internal/webhooks"
 	"github.com/edgehop/edgehop/control/internal/webhooks/webhookstest"
@@ -91,6 +93,19 @@ func TestClicksComeInBatchesFromWhenAWebhookAskedForThem(t *testing.T) {
 	testkit.Equal(t, c.batches(asking), slices.Collect(slices.Chunk(want, webhooks.MaxBatch)))
 	testkit.Equal(t, len(asking.Seen()), 3)
 	testkit.Equal(t, plain.story(), []string{"link.created link1"})
+}
+
+func TestClicksThatAFormerLeaderKeepsInItsOwnFolderCountAsAGap(t *testing.T) {
+	c := openClicked(t)
+	h := c.add(webhooks.Clicked)
+	c.click(2)
+	in := c.plane.Clicks
+	former := archive.New(archive.Config{Store: in.Store, Inbox: in.Inbox, Files: objects.Folder(t.TempDir()), Now: in.Now, Log: in.Log})
+	testkit.OK(t, former.Write(t.Context()))
+	c.click(1)
+	c.run()
+	testkit.Equal(t, h.awaitClicks(1).Clicks.Missed, 1)
+	testkit.Equal(t, c.batches(h), [][]int64{{3}})
 }
 
 func TestARepeatedBatchIsTheSameAfterARestartAndHoldsUpNoChange(t *testing.T) {

@@ -52,6 +52,8 @@ type Archive struct {
 	highest atomic.Int64
 	// tookOver says that this leader has cleared away what the one before left unfinished.
 	tookOver atomic.Bool
+	// written is never nil.
+	written atomic.Pointer[stint]
 
 	mu sync.Mutex
 	// oldFiles remembers what had to be read from files that have clicks of an earlier release.
@@ -66,6 +68,7 @@ func New(c Config) *Archive {
 		Name: "edgehop_archive_failures_total", Help: "Attempts to write, compact or expire the archive of clicks that failed.",
 	})
 	a.highest.Store(-1)
+	a.written.Store(new(stint))
 	return a
 }
 

@@ -26,7 +26,50 @@ type countedDay struct {
 	slots  []rollup.Slot
 }
 
-// countedDays returns those of a range of time, the latest first.
+// expectedDays returns the days of a range of time, the latest first, as they will be once the inbox is counted.
+// Without its clicks a gap among them would not show, and they could make up the number for an earlier one.
+func (a *Archive) expectedDays(ctx context.Context, sieve *scan.Sieve) ([]countedDay, error) {
+	days, err := a.countedDays(ctx, sieve)
+	if err != nil {
+		return nil, err
+	}
+	progress, err := a.config.Store.Progress(ctx) // afterwards, so that no click is expected twice
+	if err != nil {
+		return nil, fmt.Errorf("read the inbox: %w", err)
+	}
+	uncounted, err := a.config.Inbox.Read(ctx, progress.Folded, stepClicks, nil)
+	if err != nil {
+		return nil, err
+	}
+	quarters := map[rollup.Quarter]uint64{}
+	for i := range uncounted.Entries {
+		if at := uncounted.Entries[i].Time; dayOf(at) >= dayOf(sieve.From) && dayOf(at) <= dayOf(sieve.To-1) {
+			quarters[rollup.QuarterAt(at)]++
+		}
+	}
+	for quarter, clicks := range quarters {
+		p := quarter.Period()
+		at := slices.IndexFunc(days, func(c countedDay) bool { return c.day == p.Day })
+		if at < 0 {
+			at = len(days)
+			days = append(days, countedDay{day: p.Day})
+		}
+		days[at].add(p.Slot, clicks)
+	}
+	slices.SortFunc(days, func(x, y countedDay) int { return int(y.day - x.day) })
+	return days, nil
+}
+
+func (c *countedDay) add(slot int, clicks uint64) {
+	at, found := slices.BinarySearchFunc(c.slots, slot, func(s rollup.Slot, slot int) int { return s.Slot - slot })
+	if !found {
+		c.slots = slices.Insert(c.slots, at, rollup.Slot{Slot: slot})
+	}
+	c.slots[at].People += clicks
+	c.clicks += int64(clicks)
+}
+
+// countedDays returns those of a range of time.
 func (a *Archive) countedDays(ctx context.Context, sieve *scan.Sieve) (days []countedDay, err error) {
 	totals, err := a.config.Store.Totals(ctx, []uint64{rollup.AllLinks})
 	if err != nil {
@@ -46,7 +89,6 @@ func (a *Archive) countedDays(ctx context.Context, sieve *scan.Sieve) (days []co
 	if err != nil {
 		return nil, fmt.Errorf("read rollups: %w", err)
 	}
-	slices.SortFunc(days, func(x, y countedDay) int { return int(y.day - x.day) })
 	return days, nil
 }
 

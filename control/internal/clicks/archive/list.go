@@ -43,7 +43,8 @@ type Page struct {
 	// More says that the page ended before the clicks that have arrived did. It
 	// may then be empty, if a very great many clicks were passed over.
 	More bool
-	// Missed says that the archive is off, and that clicks after the cursor that was given may have left the inbox unlisted.
+	// Missed says that the page may have passed over clicks that this node cannot read. They
+	// are in another node's own folder, or have expired or been lost, or the archive is off.
 	Missed bool
 }
 
@@ -88,6 +89,11 @@ func (a *Archive) List(ctx context.Context, s scan.Selection, after string, limi
 			return nil, errChanging
 		}
 	}
+	if !a.config.Off {
+		if l.page.Missed, err = l.passesGap(ctx, from.Place); err != nil {
+			return nil, err
+		}
+	}
 	l.page.Cursor = l.at.String()
 	return &l.page, nil
 }
@@ -99,6 +105,8 @@ type lister struct {
 	at    cursor
 	limit int
 	page  Page
+	// archived is the last delivery that may have left the inbox while the page was read.
+	archived int64
 }
 
 // stretch is where to look for the clicks from a cursor on. It has all of those before end.
@@ -165,6 +173,7 @@ func (l *lister) nextStretch(ctx context.Context) (*stretch, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the inbox: %w", err)
 	}
+	l.archived = int64(after.Archived)
 	if l.config.Off && l.at.Delivery > 1 && l.at.Delivery <= int64(after.Archived) {
 		l.page.Missed = true
 	}

@@ -53,7 +53,7 @@ func (a *Archive) scan(ctx context.Context, turn *turn, q scan.Query) (*scan.Res
 	if counter.From >= counter.To {
 		return counter.Result(), nil
 	}
-	counted, err := a.countedDays(ctx, counter.Sieve) // first, so that the view has all that they count
+	counted, err := a.expectedDays(ctx, counter.Sieve) // first, so that the view has all that they count
 	if err != nil {
 		return nil, err
 	}

@@ -38,9 +38,14 @@ func (a *Archive) write(ctx context.Context, hold time.Duration) error {
 		if err != nil || run.Last.ID == 0 {
 			return err
 		}
+		if err := a.deleteUnfinished(ctx, run.First); err != nil {
+			return fmt.Errorf("write the archive: %w", err)
+		}
+		had := a.highest.Load()
 		if err := a.writeRun(ctx, run); err != nil {
 			return fmt.Errorf("write the archive: %w", err)
 		}
+		a.noteWritten(after, run.Last.ID, had)
 		if err := a.config.Store.MarkArchived(ctx, run.Last.ID); err != nil {
 			return fmt.Errorf("note what is archived: %w", err)
 		}
@@ -67,9 +72,6 @@ func (a *Archive) passOver(ctx context.Context, after uint64, hold time.Duration
 }
 
 func (a *Archive) writeRun(ctx context.Context, run *inbox.Run) error {
-	if err := a.deleteUnfinished(ctx, run.First); err != nil {
-		return err
-	}
 	for day, entries := range inFileOrder(run.Entries) {
 		if a.expired(dayStart(day + 1)) {
 			continue

@@ -38,6 +38,6 @@ type Page struct {
 	Cursor string
 	// More says that the page ended before the clicks that have arrived did.
 	More bool
-	// Missed says that the server keeps no archive, and that clicks before these may have gone unlisted.
+	// Missed says that the page may have passed over clicks that this node's archive lacks.
 	Missed bool
 }
