@@ -34,8 +34,6 @@ func backUpWithRawClicks(t *testing.T) (*site, *archive.Archive, []byte) {
 
 func TestABackupOfFormat3RestoresWholeAndCountsItsRawClicks(t *testing.T) {
 	source, raw, fresh := backUpWithRawClicks(t)
-		testkit.OK(t, os.WriteFile(golden3, fresh, 0o644))
-	}
 	list := func(a *archive.Archive) []archive.Click {
 		return testkit.Get(a.List(t.Context(), rawscan.Selection{}, "", 100))(t).Clicks
 	}
