@@ -3,13 +3,15 @@
 --   close FILE HEADERS        the same, with a connection for each request
 --   create KEY SEED           create links to new 120-byte destinations
 
+-- Requests are made beforehand, or the pauses of Lua's collector would be most of the tail.
 local function visits(connection, file, headers)
-  local codes, at = {}, 0
-  for code in io.lines(file) do codes[#codes + 1] = code end
+  local requests, at = {}, 0
   local rest = " HTTP/1.1\r\nConnection: " .. connection .. "\r\n" .. headers .. "\r\n"
+  for code in io.lines(file) do requests[#requests + 1] = "GET /" .. code .. rest end
+  collectgarbage("stop")
   return function()
-    at = at % #codes + 1
-    return "GET /" .. codes[at] .. rest
+    at = at % #requests + 1
+    return requests[at]
   end
 end
 

@@ -41,7 +41,7 @@ func TestARouteShowsItsParametersBodyAndReply(t *testing.T) {
 	b.Get("/reference").Want(http.StatusOK, "EDGEHOP_URL=http://example.com")
 	b.Get("/reference/links").Want(http.StatusOK,
 		"<b>Idempotency-Key</b>", "string, in the header", "201 Created", "<b>shortUrl</b>", "<b>weight</b>", "By default, <code>0</code>.",
-		`<b>longUrl</b></code><span class="hint">string</span><span class="badge warn">required</span>`, "The destination: an http or https URL")
+		`<b>longUrl</b></code><span class="hint">string</span><span class="badge warn">required</span>`, "The destination: a URL")
 	b.Get("/reference/modules").Want(http.StatusOK, "--data-binary @FILE")
 }
 
