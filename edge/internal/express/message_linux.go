@@ -17,10 +17,11 @@ type message struct {
 	request  fasthttp.Request
 	response fasthttp.Response
 
-	in     bytes.Reader
-	reader *bufio.Reader
-	out    *bytes.Buffer
-	writer *bufio.Writer
+	trimmed []byte
+	in      bytes.Reader
+	reader  *bufio.Reader
+	out     *bytes.Buffer
+	writer  *bufio.Writer
 }
 
 var messages = sync.Pool{New: func() any {
@@ -45,6 +46,11 @@ func (m *message) parse(data []byte) bool {
 	if len(data) >= maxRequest { // more may be waiting where the kernel does not see it
 		return false
 	}
+	m.trimmed = withoutUnreadHeaders(m.trimmed[:0], data)
+	return m.parseWhole(m.trimmed)
+}
+
+func (m *message) parseWhole(data []byte) bool {
 	m.request.Reset()
 	m.in.Reset(data)
 	m.reader.Reset(&m.in)
