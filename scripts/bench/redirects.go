@@ -4,12 +4,17 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/edgehop/edgehop/shared/keyring/keyringtest"
 )
 
-const connections = 64
+const (
+	connections = 64
+	// settling is long enough for a PoP to give back the memory of a burst.
+	settling = 3 * time.Second
+)
 
 // redirects runs a PoP, nginx and Caddy in turn on one core, with the load on the other. The control
 // plane is there too, counting the clicks. The PoP checks each destination against ten million blocked domains.
@@ -54,7 +59,32 @@ func (b *bench) redirects(ctx context.Context, sys *system) {
 		_, resident := s.usage()
 		b.report.add(s.name+": resident memory, MB", resident, limit)
 	}
+	time.Sleep(settling)
+	_, resident := edgehop.usage()
+	b.report.add("PoP: resident memory at rest, MB", resident, atMost(210))
+	b.withControlPaused(ctx, sys, edgehop, nginx, keys)
 	b.allocations(ctx, sys, p, keys)
+}
+
+// withControlPaused tells how much of the tail is the control plane's, which takes the load's core for a tick
+// now and then. The PoP still records and spools each click, but ships them afterwards.
+func (b *bench) withControlPaused(ctx context.Context, sys *system, edgehop, nginx *server, keys string) {
+	servers := []*server{edgehop, nginx}
+	for _, kept := range []int{connections, 1} {
+		for range b.Rounds {
+			for _, s := range servers {
+				l := visits(s.address, b.Duration, "keep-alive", keys)
+				l.connections = kept
+				check(sys.control.cmd.Process.Signal(syscall.SIGSTOP))
+				var o outcome
+				err := try(func() { o = sys.wrk(ctx, l) })
+				check(err, sys.control.cmd.Process.Signal(syscall.SIGCONT))
+				sys.awaitCounted(ctx)
+				b.report.add(fmt.Sprintf("control plane paused, %d kept: %s, p99 ms", kept, s.name), o.P99, target{})
+			}
+			slices.Reverse(servers)
+		}
+	}
 }
 
 func (b *bench) atFixedRate(ctx context.Context, sys *system, edgehop, nginx *server, codes []string) {
@@ -76,7 +106,6 @@ func (b *bench) atFixedRate(ctx context.Context, sys *system, edgehop, nginx *se
 
 // empty measures a PoP that holds no link and has HTTPS on, a few seconds after it is ready.
 func (b *bench) empty(ctx context.Context, sys *system) {
-	const settling = 3 * time.Second
 	files := must(keyringtest.New(tlsHost).Write(sys.dir))
 	sys.startControl(ctx, loadCore)
 	for round := range b.Rounds {

@@ -4,3 +4,6 @@ package program
 
 // RelaxTimers does nothing on this system.
 func RelaxTimers() {}
+
+// TakeShortTurns does nothing on this system.
+func TakeShortTurns() {}

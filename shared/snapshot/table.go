@@ -24,9 +24,12 @@ import (
 // A slot of the index holds an entry's offset in its low bits, and part of the
 // key's hash above them. The header lies at offset 0, so 0 is an empty slot.
 const (
-	slotSize   = 8
-	offsetBits = 40
-	offsetMask = 1<<offsetBits - 1
+	slotSize = 6
+	slotMask = 1<<(8*slotSize) - 1
+	// A slot is read as a whole word, so the last has some bytes after it.
+	indexPadding = 8 - slotSize
+	offsetBits   = 40
+	offsetMask   = 1<<offsetBits - 1
 )
 
 // Table is a snapshot in memory, ready for lookups from any goroutine.
@@ -73,8 +76,8 @@ func load(path string, m wire.Manifest, sum Checksum, rest func()) (*Table, erro
 	}
 	defer f.Close()
 
-	t := &Table{slots: uint64(m.Count + m.Count/2 + 1), seed: maphash.MakeSeed()}
-	indexSize := int(t.slots * slotSize)
+	t := &Table{slots: uint64(m.Count + m.Count/3 + 1), seed: maphash.MakeSeed()}
+	indexSize := int(t.slots*slotSize) + indexPadding
 	t.memory, err = unix.Mmap(-1, 0, indexSize+int(m.Size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
 	if err != nil {
 		return nil, fmt.Errorf("reserve memory for the snapshot: %w", err)
@@ -157,7 +160,8 @@ func (t *Table) place(run []placement) {
 		for t.slot(i) != 0 {
 			i = t.next(i)
 		}
-		binary.LittleEndian.PutUint64(t.index[i*slotSize:], p.slot)
+		word := t.index[i*slotSize:]
+		binary.LittleEndian.PutUint64(word, binary.LittleEndian.Uint64(word)|p.slot)
 	}
 }
 
@@ -165,10 +169,12 @@ func (t *Table) place(run []placement) {
 func (t *Table) home(key []byte) (slot, tag uint64) {
 	hash := maphash.Bytes(t.seed, key)
 	slot, _ = bits.Mul64(hash, t.slots)
-	return slot, hash << offsetBits
+	return slot, hash << offsetBits & slotMask
 }
 
-func (t *Table) slot(i uint64) uint64 { return binary.LittleEndian.Uint64(t.index[i*slotSize:]) }
+func (t *Table) slot(i uint64) uint64 {
+	return binary.LittleEndian.Uint64(t.index[i*slotSize:]) & slotMask
+}
 
 func (t *Table) next(i uint64) uint64 {
 	i++

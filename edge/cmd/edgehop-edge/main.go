@@ -101,6 +101,7 @@ func (c *command) Run(ctx context.Context) error {
 	}
 	edge.ReserveProcessor()
 	program.RelaxTimers()
+	program.TakeShortTurns()
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(c.gcPercent())
 	}
