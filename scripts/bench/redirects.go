@@ -7,6 +7,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/prometheus/procfs"
+
 	"github.com/edgehop/edgehop/shared/keyring/keyringtest"
 )
 
@@ -115,6 +117,8 @@ func (b *bench) empty(ctx context.Context, sys *system) {
 		time.Sleep(settling)
 		_, resident := p.usage()
 		b.report.add("an empty PoP: resident memory, MB", resident, atMost(40))
+		status := must(must(procfs.NewProc(p.cmd.Process.Pid)).NewStatus())
+		b.report.add("an empty PoP: of that, not the executable's, MB", float64(status.RssAnon)/1e6, target{})
 		check(p.stop())
 	}
 }
