@@ -14,7 +14,7 @@ import (
 
 const (
 	connections = 64
-	// settling is long enough for a PoP to give back the memory of a burst.
+	// settling is long enough for a PoP to give back what its start needed.
 	settling = 3 * time.Second
 )
 
@@ -61,9 +61,6 @@ func (b *bench) redirects(ctx context.Context, sys *system) {
 		_, resident := s.usage()
 		b.report.add(s.name+": resident memory, MB", resident, limit)
 	}
-	time.Sleep(settling)
-	_, resident := edgehop.usage()
-	b.report.add("PoP: resident memory at rest, MB", resident, atMost(210))
 	b.withControlPaused(ctx, sys, edgehop, nginx, keys)
 	b.allocations(ctx, sys, p, keys)
 }

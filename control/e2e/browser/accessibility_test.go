@@ -17,6 +17,10 @@ func TestEveryPageIsAccessibleAndFitsAPhone(t *testing.T) {
 	b := s.setUp()
 	var audited []string
 	b.walk(func(address string) {
+		// The reference's pages are long and have one template, so two of them stand for all.
+		if group, found := strings.CutPrefix(address, "/reference/"); found && group != "domains" && group != "modules" {
+			return
+		}
 		if path, _, _ := strings.Cut(address, "?"); !slices.Contains(audited, path) || strings.HasPrefix(address, "/safety/takedown?") {
 			audited = append(audited, path)
 			b.audit(axe)
