@@ -152,6 +152,20 @@ func (s *Source) Position(address netip.Addr) Position {
 	return d.layout.position(d.reader.Lookup(address.Unmap()))
 }
 
+// PositionWithin is Position for a network's first address or, if that is unknown, for the first part of it that is known.
+func (s *Source) PositionWithin(network netip.Prefix) Position {
+	position := s.Position(network.Addr())
+	d := s.current.Load()
+	if position != (Position{}) || d == nil || network.IsSingleIP() {
+		return position
+	}
+	defer s.survive(d, debug.SetPanicOnFault(true))
+	for part := range d.reader.NetworksWithin(network) {
+		return d.layout.position(part)
+	}
+	return position
+}
+
 // survive is deferred around a read of the map, which faults if the file was cut short or the disk fails.
 func (s *Source) survive(d *Database, panicOnFault bool) {
 	debug.SetPanicOnFault(panicOnFault)

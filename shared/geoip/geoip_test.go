@@ -109,3 +109,11 @@ func FuzzAnyFileGivesCodesOfTwoLetters(f *testing.F) {
 		}
 	})
 }
+
+func TestANetworkIsPlacedByThePartOfItThatIsKnown(t *testing.T) {
+	source := new(Source)
+	testkit.OK(t, source.Use(mmdb.File(t, mmdb.Networks(map[string]mmdb.Fields{"198.51.100.160/27": mmdb.At("PT", 41, -8)}))))
+	for network, country := range map[string]string{"198.51.100.0/24": "PT", "198.51.100.176/28": "PT", "198.51.100.0/25": "", "2001:db8::/56": ""} {
+		testkit.Equal(t, source.PositionWithin(netip.MustParsePrefix(network)).Country, country)
+	}
+}

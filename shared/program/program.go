@@ -7,8 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"os/signal"
+	"reflect"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -31,6 +33,7 @@ func Main[Grammar any](name, description string, grammar *Grammar, secretVariabl
 		kong.Description(description),
 		kong.Vars{"version": name + " " + Release()},
 		kong.DefaultEnvars(variablePrefix),
+		kong.TypeMapper(reflect.TypeFor[netip.Prefix](), kong.MapperFunc(decodeNetwork)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	}
 	forgetEmptyVariables()

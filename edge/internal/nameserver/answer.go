@@ -35,7 +35,7 @@ type lookup struct {
 	name, asked string
 	qtype       uint16
 	// from is the client subnet if there is one, and then the resolver.
-	from  [2]netip.Addr
+	from  [2]netip.Prefix
 	reply *dns.Msg
 	// tailored says that the answer may depend on where the visitor is.
 	tailored bool
@@ -155,8 +155,8 @@ func (l *lookup) answerSteered() {
 // visitor returns nil if there is no telling where the visitor is.
 func (l *lookup) visitor() *earth.Vector {
 	l.tailored = l.locate.Loaded()
-	for _, address := range l.from {
-		if at, ok := l.locate.vector(address); ok {
+	for _, network := range l.from {
+		if at, ok := l.locate.vector(network); ok {
 			return &at
 		}
 	}

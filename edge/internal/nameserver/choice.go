@@ -54,7 +54,7 @@ func newFleet(view *peers.View, all *zones, locate locator, now time.Time) *flee
 				t.ipv6 = append(t.ipv6, ip)
 			}
 			if !t.located {
-				t.at, t.located = locate.vector(ip)
+				t.at, t.located = locate.vector(alone(ip))
 			}
 		}
 		f.targets = append(f.targets, t)

@@ -11,9 +11,9 @@ type edns struct {
 	// opt is nil if there is none.
 	opt  *dns.OPT
 	size int
-	// subnet is the client subnet option (RFC 7871), or nil. client is its address, unless it withholds that.
+	// subnet is the client subnet option (RFC 7871), or nil. client is its network, unless it withholds that.
 	subnet *dns.EDNS0_SUBNET
-	client netip.Addr
+	client netip.Prefix
 }
 
 // readEDNS also returns the code to refuse the query with, if any.
@@ -56,7 +56,7 @@ func (e *edns) readSubnet(subnet *dns.EDNS0_SUBNET) (rcode int) {
 	}
 	e.subnet = subnet
 	if subnet.SourceNetmask > 0 {
-		e.client = address
+		e.client = prefix
 	}
 	return dns.RcodeSuccess
 }

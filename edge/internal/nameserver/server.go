@@ -146,7 +146,7 @@ func (s *Server) answer(query, reply *dns.Msg, from origin) (size int) {
 		l := lookup{
 			fleet: s.currentFleet(all, from.at), locate: locator{s.config.Places}, self: s.config.Name,
 			name: strings.ToLower(question.Name), asked: question.Name, qtype: question.Qtype,
-			from: [2]netip.Addr{extension.client, from.address}, reply: reply,
+			from: [2]netip.Prefix{extension.client, alone(from.address)}, reply: reply,
 		}
 		l.zone = all.find(l.name)
 		if l.zone == nil {
@@ -193,12 +193,14 @@ func pack(reply *dns.Msg, size int, buffer []byte) ([]byte, error) {
 // locator places addresses on the globe.
 type locator struct{ *geoip.Source }
 
+func alone(address netip.Addr) netip.Prefix { return netip.PrefixFrom(address, address.BitLen()) }
+
 // vector goes by coordinates if the file has them, and otherwise by the country or the continent.
-func (l locator) vector(address netip.Addr) (earth.Vector, bool) {
-	if !address.IsValid() {
+func (l locator) vector(network netip.Prefix) (earth.Vector, bool) {
+	if !network.IsValid() {
 		return earth.Vector{}, false
 	}
-	position := l.Position(address)
+	position := l.PositionWithin(network)
 	point := earth.Point{Latitude: position.Latitude, Longitude: position.Longitude}
 	known := position.Located && point.Valid()
 	if !known {
