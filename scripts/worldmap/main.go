@@ -1,8 +1,8 @@
 // Worldmap makes the dashboard's outlines of countries, and the table of where each is, from Natural Earth
 // (naturalearthdata.com, public domain) as the npm package world-atlas has it. At the module's root:
 //
-//	npm install --prefix /tmp/atlas world-atlas@2
-//	go run ./scripts/worldmap /tmp/atlas/node_modules/world-atlas
+//	npm install --prefix ../atlas world-atlas@2
+//	go run ./scripts/worldmap ../atlas/node_modules/world-atlas
 package main
 
 import (
