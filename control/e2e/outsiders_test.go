@@ -69,7 +69,8 @@ func TestNoPageShowsAnOutsiderATeamsLinkAndNoFormChangesIt(t *testing.T) {
 
 	for _, route := range c.dashboardRoutes {
 		path, isForm := strings.CutPrefix(aim.Replace(route), "POST ")
-		if !isForm || path == "/signout" {
+		// These are about the session, and hashing a password is slow.
+		if !isForm || slices.Contains([]string{"/signin", "/signout", "/settings/account"}, path) {
 			continue
 		}
 		for _, action := range []string{"move", "tag", "delete"} {

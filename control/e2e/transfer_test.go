@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	whatwg "github.com/nlnwa/whatwg-url/url"
@@ -149,21 +150,32 @@ func TestAPasswordStillOpensItsLinkOnTheServerThatItMovedTo(t *testing.T) {
 	to.pop("lis").post(code, "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0", "sesame").wantAdmitted(lunch)
 }
 
-// onePage fails an export after its first page.
-type onePage struct{ store.Store }
+// failingLater fails an export once it has read some pages.
+type failingLater struct {
+	store.Store
+	read *atomic.Int64
+}
 
-func (s onePage) Newest(ctx context.Context, page store.Page) ([]link.Link, error) {
-	if page.Oldest && page.From > 0 {
+func (s failingLater) Newest(ctx context.Context, page store.Page) ([]link.Link, error) {
+	if !page.Oldest {
+		return s.Store.Newest(ctx, page)
+	}
+	if s.read.Load() >= 2500 {
 		return nil, errors.New("the disk has failed")
 	}
-	return s.Store.Newest(ctx, page)
+	links, err := s.Store.Newest(ctx, page)
+	s.read.Add(int64(len(links)))
+	return links, err
 }
 
 func TestAnExportThatFailsPartWayIsAnErrorAndNotAShortFile(t *testing.T) {
 	t.Parallel()
-	c := startClusterWith(t, func(c *control.Config) { c.WrapStore = func(s store.Store) store.Store { return onePage{s} } })
-	c.shortenMany(1000, lunch)
-	c.shortenMany(100, lunch)
+	c := startClusterWith(t, func(c *control.Config) {
+		c.WrapStore = func(s store.Store) store.Store { return failingLater{s, new(atomic.Int64)} }
+	})
+	for range 3 {
+		c.shortenMany(1000, lunch)
+	}
 	var file strings.Builder
 	if err := c.api.Export(t.Context(), formats.CSV, &file); !errors.Is(err, io.ErrUnexpectedEOF) || file.Len() == 0 {
 		t.Errorf("got %d bytes and %v, want some and an unexpected end", file.Len(), err)

@@ -73,7 +73,7 @@ const LeaderLease = "lead"
 var ErrReleaseRunning = errors.New("a control node of the earlier release is still running, and this release must change the database's format: " +
 	"stop the other control nodes first, then start this one")
 
-// AwaitRelease waits for the LeaderLease of a node of the first release to run out. held asks the database whether one has it.
+// AwaitRelease waits for the LeaderLease of a node of an earlier release to run out. held asks the database whether one has it.
 func AwaitRelease(ctx context.Context, held func() (bool, error)) error {
 	const patience = 7 * time.Second // its leases last five
 	for began := time.Now(); ; {

@@ -20,7 +20,7 @@ var migrations embed.FS
 
 // Open opens or creates the store in the database at url.
 func Open(ctx context.Context, url string) (*sqldb.Store, error) {
-	db, err := open(ctx, url, "edgehop", "migrations/links", "log_head", upgrade())
+	db, err := open(ctx, url, "edgehop", "migrations/links", "log_head", upgrade(), addLookups())
 	if err != nil {
 		return nil, err
 	}

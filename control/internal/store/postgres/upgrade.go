@@ -57,3 +57,24 @@ func upgrade() *goose.Migration {
 	}
 	return goose.NewGoMigration(2, &goose.GoFunc{RunTx: run}, nil)
 }
+
+const lookupsTable = `
+CREATE TABLE lookups (
+    lookup  bytea NOT NULL,
+    owner   bigint NOT NULL,
+    link_id bigint NOT NULL
+);
+CREATE UNIQUE INDEX lookups_by_value ON lookups (bounded(lookup), link_id);
+CREATE INDEX lookups_by_owner ON lookups (owner, bounded(lookup), link_id);`
+
+// addLookups is migration 3. A node that knew nothing of the table would leave it behind the links.
+func addLookups() *goose.Migration {
+	run := func(ctx context.Context, tx *sql.Tx) error {
+		if err := sqldb.AwaitRelease(ctx, &session{pool: &pool{translated: map[string]string{}}, on: tx}); err != nil {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, lookupsTable)
+		return err
+	}
+	return goose.NewGoMigration(3, &goose.GoFunc{RunTx: run}, nil)
+}
