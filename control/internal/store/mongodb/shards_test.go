@@ -112,7 +112,7 @@ func TestPointReadsReachOneShardAndPagesReadLittle(t *testing.T) {
 		"a preview":         {func() error { return failure(store.Previews.Some(ctx, w, []string{"7"})) }, 1, 1},
 		"the accounts":      {func() error { return failure(store.Profiles.List(ctx, w)) }, 1, 1},
 		"the watermarks":    {func() error { return failure(w.Watermarks(ctx)) }, 1, 1},
-		"a link's clicks":   {func() error { return failure(w.clicks.Sum(ctx, 7, rollup.Block{First: day, Last: day})) }, 1, 1},
+		"a link's clicks":   {func() error { return failure(w.clicks.Sum(ctx, 7, rollup.Block{First: day, Last: day})) }, 2, 1}, // its latest rollups are in its total
 		"a link's total":    {func() error { return failure(w.clicks.Totals(ctx, []uint64{7})) }, 1, 1},
 		"a page of names":   {func() error { return failure(w.Names(ctx, "Alias2", 3)) }, 1, 2},
 		"the most imported": {func() error { return failure(w.MostImported(ctx, 0, 3)) }, 1, 2},
@@ -150,7 +150,8 @@ func TestBulkWritesTakeFewRoundTripsAndSpreadEvenly(t *testing.T) {
 		sent := w.during(t, func() error { return count(t.Context(), w.clicks, batches*batch, rollup.Period{Day: 1, Slot: slot}) })
 		t.Logf("a fold of %d links took %d commands and %v", batches*batch, len(sent), time.Since(began))
 	}
-	for c, each := range map[collection]int{links: 1, names: 2, rollups: 3, totals: 1} {
+	// Of a link's three rollups, the day's and the later quarter's are inside its total.
+	for c, each := range map[collection]int{links: 1, names: 2, rollups: 1, totals: 1} {
 		spread := slices.Sorted(maps.Values(testkit.Get(sharedCluster(t).SpreadOf(url, string(c)))(t)))
 		t.Logf("%s by shard: %v", c, spread)
 		if len(spread) != 2 || spread[0]+spread[1] != each*batches*batch || spread[1] > spread[0]*11/10 {
