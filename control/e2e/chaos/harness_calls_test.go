@@ -13,6 +13,7 @@ import (
 
 	"github.com/edgehop/edgehop/control/e2e/chaos/history"
 	"github.com/edgehop/edgehop/control/internal/api"
+	"github.com/edgehop/edgehop/control/internal/api/client"
 	"github.com/edgehop/edgehop/control/internal/links/link"
 	keys "github.com/edgehop/edgehop/shared/poplink"
 	"github.com/edgehop/edgehop/shared/testkit"
@@ -59,9 +60,13 @@ func receiptOf(edited *api.EditedLink, err error) (*api.Purged, error) {
 }
 
 // create returns the links that were acknowledged. Several are made in bulk.
-func (c *cluster) create(requests ...api.NewLink) (made []*trackedLink) {
+func (c *cluster) create(requests ...api.NewLink) []*trackedLink {
+	return c.createAs(c.api, requests...)
+}
+
+func (c *cluster) createAs(caller *client.Client, requests ...api.NewLink) (made []*trackedLink) {
 	start := c.now()
-	results, err := c.send(requests)
+	results, err := c.send(caller, requests)
 	span := c.since(start)
 	for i, request := range requests {
 		change := history.Change{Span: span, Op: history.Create, State: history.State(request.Destination), Outcome: outcomeOf(err)}
@@ -79,12 +84,12 @@ func (c *cluster) create(requests ...api.NewLink) (made []*trackedLink) {
 	return made
 }
 
-func (c *cluster) send(requests []api.NewLink) ([]api.BulkResult, error) {
+func (c *cluster) send(caller *client.Client, requests []api.NewLink) ([]api.BulkResult, error) {
 	if len(requests) == 1 {
-		made, err := c.api.Create(c.t.Context(), requests[0])
+		made, err := caller.Create(c.t.Context(), requests[0])
 		return []api.BulkResult{{Link: made}}, err
 	}
-	bulk, err := c.api.CreateAll(c.t.Context(), requests)
+	bulk, err := caller.CreateAll(c.t.Context(), requests)
 	if err != nil {
 		return nil, err
 	}

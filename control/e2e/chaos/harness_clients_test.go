@@ -97,7 +97,7 @@ func (w *writer) step(chance *rand.Rand) {
 		l := w.own[i]
 		w.own = slices.Delete(w.own, i, i+1)
 		w.delete(l, wait)
-		w.create(api.NewLink{Destination: w.links.destination(safeSite), CustomAlias: l.key}) // a code is never reused
+		w.createAs(w.stranger, api.NewLink{Destination: w.links.destination(safeSite), CustomAlias: l.key}) // nobody else ever gets a code
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/edgehop/edgehop/control/e2e/chaos/history"
 	"github.com/edgehop/edgehop/control/e2e/natstest"
 	"github.com/edgehop/edgehop/control/e2e/processtest"
+	"github.com/edgehop/edgehop/control/internal/api"
 	"github.com/edgehop/edgehop/control/internal/api/client"
 	"github.com/edgehop/edgehop/control/internal/cluster/secrets"
 	"github.com/edgehop/edgehop/shared/testkit"
@@ -36,9 +37,11 @@ var (
 // cluster is the system under test, and the record of what is done to it.
 type cluster struct {
 	*recorder
-	t           *testing.T
-	http        *http.Client
-	api         *client.Client
+	t    *testing.T
+	http *http.Client
+	api  *client.Client
+	// stranger is another account than the one that makes the links.
+	stranger    *client.Client
 	natsAddress string
 	control     *member
 	pops        []*pop
@@ -89,6 +92,8 @@ func startCluster(t *testing.T, binaries processtest.Binaries, h *history.Histor
 	key, err := secrets.ReadAdminKey(filepath.Join(c.data(), secrets.AdminKeyFile))
 	testkit.OK(t, err)
 	c.api = &client.Client{URL: c.control.adminURL, Key: key, HTTP: c.http}
+	testkit.Get(c.api.AddAccount(t.Context(), api.NewAccount{Name: "stranger"}))(t)
+	c.stranger = &client.Client{URL: c.api.URL, Key: testkit.Get(c.api.AddKey(t.Context(), "stranger", "chaos"))(t).Key, HTTP: c.http}
 	for _, name := range popNames {
 		c.addPoP(name, binaries)
 	}
