@@ -14,7 +14,7 @@ SEED ?= 0
 LENGTH ?= 5m
 CHAOS = $(GO) test -count=1 -v -timeout 0 ./control/e2e/chaos $(TESTFLAGS) -chaos.seed $(SEED) -chaos.length $(LENGTH)
 
-.PHONY: build run test test-cluster test-archive test-release test-client test-load test-steering chaos chaos-cures lint typecheck wasm check-wasm fuzz bench clean
+.PHONY: build run test test-pages test-cluster test-archive test-release test-client test-load test-steering chaos chaos-cures lint typecheck wasm check-wasm fuzz bench clean
 .PHONY: demo install dist image check-dist check-monitoring check-vulns
 
 build: ## Write bin/edgehop and bin/edgehop-edge
@@ -61,6 +61,9 @@ test-cluster: ## Run the tests that start real databases, NATS and S3 servers; s
 			./control/internal/store/$$engine... ./control/internal/backup $$e2e ./control/e2e/failover || exit; \
 	done
 	EDGEHOP_TEST_S3=1 $(GO) test -count=1 $(TESTFLAGS) -run '^TestS3' ./control/e2e/process
+
+test-pages: ## Open every page of the dashboard in Chromium, and check its accessibility, its escaping and who may see it
+	EDGEHOP_TEST_PAGES=1 $(GO) test -count=1 $(TESTFLAGS) ./control/e2e/browser
 
 test-archive: ## Compare reports on a million clicks with DuckDB's answers, as SEED chooses; see scripts/install-databases.sh
 	EDGEHOP_TEST_DUCKDB=1 EDGEHOP_TEST_SEED=$(SEED) $(GO) test -count=1 $(TESTFLAGS) ./control/internal/clicks/judge

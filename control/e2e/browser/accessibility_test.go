@@ -11,6 +11,7 @@ import (
 )
 
 func TestEveryPageIsAccessibleAndFitsAPhone(t *testing.T) {
+	skipUnlessWalking(t)
 	s := start(t)
 	axe := s.loadAxe()
 	s.furnish()
@@ -29,6 +30,7 @@ func TestEveryPageIsAccessibleAndFitsAPhone(t *testing.T) {
 }
 
 func TestWhatNoLinkLeadsToIsAccessibleToo(t *testing.T) {
+	skipUnlessWalking(t)
 	s := start(t)
 	axe := s.loadAxe()
 	b := s.newTab()

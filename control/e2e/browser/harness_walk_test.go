@@ -2,8 +2,10 @@ package browser
 
 import (
 	"net/url"
+	"os"
 	"slices"
 	"strings"
+	"testing"
 
 	"github.com/edgehop/edgehop/control/internal/clicks/reports"
 	"github.com/edgehop/edgehop/shared/testkit"
@@ -54,4 +56,12 @@ func isNew(known map[string]bool, u *url.URL) bool {
 func (b *tab) isPage(address string) bool {
 	b.t.Helper()
 	return eval[bool](b, `fetch(%q, {method: "HEAD"}).then((r) => r.headers.get("content-type").startsWith("text/html"))`, address)
+}
+
+// skipUnlessWalking keeps the tests that open every page, which take a minute, for "make test-pages".
+func skipUnlessWalking(t *testing.T) {
+	t.Helper()
+	if os.Getenv("EDGEHOP_TEST_PAGES") == "" {
+		t.Skip(`run "make test-pages"`)
+	}
 }

@@ -20,6 +20,7 @@ func (b *tab) wantNothingPlanted() {
 }
 
 func TestMarkupStaysTextOnEveryPage(t *testing.T) {
+	skipUnlessWalking(t)
 	s := start(t)
 	s.furnish()
 	b := s.setUp()
@@ -54,6 +55,7 @@ func TestMarkupStaysTextOnEveryPage(t *testing.T) {
 }
 
 func TestAnInvitedMemberSeesNeitherAdminPagesNorOthersLinks(t *testing.T) {
+	skipUnlessWalking(t)
 	const private = "confidential"
 	admin := start(t).setUp()
 	link := admin.create(api.NewLink{Destination: admin.destination + "/" + private, CustomAlias: private + "-plan", Patch: link.Patch{Title: new(private), Tags: new([]string{private})}})
