@@ -1,6 +1,7 @@
 package linkpages_test
 
 import (
+	"fmt"
 	"html"
 	"net/http"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/edgehop/edgehop/control/internal/accounts"
 	"github.com/edgehop/edgehop/control/internal/accounts/access"
+	"github.com/edgehop/edgehop/control/internal/dashboard/planetest"
 	"github.com/edgehop/edgehop/control/internal/dashboard/sitetest"
 	"github.com/edgehop/edgehop/control/internal/links"
 	"github.com/edgehop/edgehop/control/internal/links/link"
@@ -133,4 +135,17 @@ func TestASharedReportShowsOneSliceUntilItIsRevokedOrItsSharerLosesSightOfIt(t *
 		p.member.Post(action, nil).Follow().Want(http.StatusOK, "Revoked")
 	}
 	stranger.Get(tagged).Want(http.StatusNotFound, "may have been revoked")
+}
+
+func TestALongListsTotalsFollowItsPage(t *testing.T) {
+	p := start(t)
+	var file strings.Builder
+	file.WriteString("url,tags,clicks\n")
+	for i := range 1001 {
+		fmt.Fprintf(&file, "https://example.com/%d,spring,2\n", i)
+	}
+	planetest.Upload(p.member, "/links/import/confirm", nil, []byte(file.String())).Want(http.StatusOK)
+	page := p.member.Get("/links?tag=spring").Want(http.StatusOK, "The newest <b>1,000 links</b>")
+	rest := matches(page, `data-live="(/links/totals[^"]*)"`)[0]
+	p.member.Get(rest).Want(http.StatusOK, "<b>1,001 links</b>, with <b>2,002 clicks</b>").Lacks("data-live", "newest")
 }

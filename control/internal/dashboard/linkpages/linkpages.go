@@ -38,6 +38,7 @@ type Config struct {
 type pages struct {
 	Config
 	list    dashboard.View[listing]
+	totals  dashboard.View[totals]
 	link    dashboard.View[linkPage]
 	edit    dashboard.View[editor]
 	rules   dashboard.View[*linkform.Form]
@@ -55,14 +56,15 @@ func Mount(site *dashboard.Site, c Config) {
 		"sparkline": chart.Sparkline,
 	})
 	p := &pages{
-		Config: c,
-		list:   dashboard.NewView[listing](area, "list"), link: dashboard.NewView[linkPage](area, "link"),
+		Config: c, totals: dashboard.NewView[totals](area, "totals"),
+		list: dashboard.NewView[listing](area, "list"), link: dashboard.NewView[linkPage](area, "link"),
 		edit: dashboard.NewView[editor](area, "edit"), rules: dashboard.NewView[*linkform.Form](area, "rules"),
 		upload: dashboard.NewView[importPage](area, "upload"), preview: dashboard.NewView[importPage](area, "import"),
 		apply: dashboard.NewView[applyPage](area, "apply"), plan: dashboard.NewView[applyPage](area, "plan"),
 		tags: dashboard.NewView[tagsPage](area, "tag-list"),
 	}
 	site.Handle("GET /links", dashboard.Everyone, p.showList)
+	site.Handle("GET /links/totals", dashboard.Everyone, p.showTotals)
 	site.HandleForm("POST /links", dashboard.Writers, maxForm, p.create)
 	site.Handle("POST /links/bulk", dashboard.Writers, dashboard.Posted(p.changeMany))
 	site.HandleDownload("GET /links/export", dashboard.Everyone, p.export)

@@ -31,7 +31,7 @@ type listing struct {
 	// Selective says that an export would leave links out.
 	Selective bool
 	// Totals sum up all the pages of a Selective list.
-	Totals catalog.Summary
+	Totals totals
 	// Shared is the empty form that edits the selected links.
 	Shared dashboard.Form
 }
@@ -137,7 +137,7 @@ func (p *pages) fill(c *dashboard.Call, page *listing) error {
 		return err
 	}
 	if page.Selective && len(entries) > 0 {
-		if page.Totals, err = p.Catalog.Summarize(c.Context(), c.Actor, queryOf(c, f)); err != nil {
+		if page.Totals, err = p.firstTotals(c, f); err != nil {
 			return err
 		}
 	}

@@ -16,8 +16,6 @@ const (
 	// maxNeededTags is above what a link can have.
 	maxNeededTags = 50
 	matchesStep   = 1000
-	// MaxSummed is the most links that Summarize reads.
-	MaxSummed = 10_000
 )
 
 // needTags has a page select the links that have every one of some tags. It passes over empty ones.
@@ -63,19 +61,19 @@ type Summary struct {
 	Links int
 	// Clicks are all that the links have ever had. The imported ones count as people's.
 	Clicks rollup.Counts
-	// More says that the list has over MaxSummed links, and that these are the sums of the newest alone.
+	// More says that the list has more links than the limit, and that these are the sums of the newest alone.
 	More bool
 }
 
-// Summarize sums up all the pages of a list.
-func (c *Catalog) Summarize(ctx context.Context, actor access.Actor, q Query) (Summary, error) {
+// Summarize sums up all the pages of a list, up to a limit of links.
+func (c *Catalog) Summarize(ctx context.Context, actor access.Actor, q Query, limit int) (Summary, error) {
 	var sum Summary
 	var ids []uint64
 	for l, err := range c.Matches(ctx, actor, q) {
 		if err != nil {
 			return sum, err
 		}
-		if len(ids) == MaxSummed {
+		if len(ids) == limit {
 			sum.More = true
 			break
 		}
