@@ -61,6 +61,18 @@ func TestAVersion1BatchKeepsOpening(t *testing.T) {
 	wantBatch(t, data, frozenHeader, frozenClicks...)
 }
 
+func TestABatchWithPlacesCampaignsAndVisitorsKeepsOpening(t *testing.T) {
+	detailed := Click{
+		Time: 1893456000123, Link: 7, Owner: 3, Agent: Agent{Device: "mobile", App: "Instagram"}, Country: "PT", Region: "Norte", City: "Porto",
+		UTMSource: "poster", UTMMedium: "print", UTMCampaign: "spring", QR: true, Visitor: 0xa1b2c3d4e5f6,
+	}
+	data, err := os.ReadFile("testdata/detailed.batch")
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantBatch(t, data, frozenHeader, detailed, frozenClicks[1])
+}
+
 func TestClicksComeBackAsTheyWereAdded(t *testing.T) {
 	name := rapid.StringN(0, 2, -1)
 	clicks := rapid.SliceOf(rapid.Custom(func(t *rapid.T) Click {

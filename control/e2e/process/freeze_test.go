@@ -44,12 +44,19 @@ func TestFreezeThisRelease(t *testing.T) {
 	for _, alias := range []string{"edited", "deleted", "withheld", "blocked", "listed"} {
 		run("shorten https://" + alias + ".example.com/ --alias " + alias)
 	}
+	run("team add ops")
+	run("team join ops ana")
+	save("scoped.key", run("key add reader --account ana --scope links:read"))
+	run("shorten https://example.com/browse/{1} --alias bug --template --owner ops --external-id b1 --metadata", `{"desk":"north"}`)
+	run("shorten https://example.com/card --alias card --card-title Menu")
+	lis.wantStatus("card?_qr&utm_source=poster", http.StatusFound)
+	c.awaitClicks("card", 1)
 	list := filepath.Join(t.TempDir(), "list")
 	testkit.OK(t, os.WriteFile(list, []byte("listed.example.com\n"), 0o600))
 	run("blocklist upload malware", list)
 	run("block add blocked.example.com")
 	run("module push --pop lis", r.file("module.wasm"))
-	lis.wantStatus("twice", http.StatusFound)
+	lis.wantContinue("twice", "https://example.com/twice")
 	lis.wantStatus("lunch", http.StatusFound)
 	c.awaitClicks("lunch", 1)
 	await(t, "the sale to end", func() bool { return c.link("sale").State == "expired" })
@@ -72,7 +79,7 @@ func TestFreezeThisRelease(t *testing.T) {
 
 	folders := t.TempDir()
 	testkit.OK(t, errors.Join(os.Rename(c.data, folders+"/control"), os.Rename(lis.data, folders+"/lis")))
-	for _, cache := range []string{"control/pop/cache", "lis/cache", "lis/modules"} {
+	for _, cache := range []string{"control/pop/cache", "control/reserve", "lis/cache", "lis/modules"} {
 		testkit.OK(t, os.RemoveAll(filepath.Join(folders, cache)))
 	}
 	var data strings.Builder

@@ -149,6 +149,14 @@ func (r release) wantInstallation(c *controlPlane, pop site) {
 	wantContains(t, c.cli("account", "me", "--key", r.word(t, "member.key")).succeed(t), "ana", "member")
 	wantContains(t, c.cli("link", "show", "lunch").succeed(t), "Café", "food", "team")
 	wantContains(t, c.cli("audit", "--link", "withheld").succeed(t), "link.takedown")
+	if filepath.Base(string(r)) == "v1" { // which had no teams, scopes, templates or cards
+		return
+	}
+	pop.wantRedirect("bug/7", "https://example.com/browse/7")
+	scoped := r.word(t, "scoped.key")
+	wantContains(t, c.cli("link", "show", "bug", "--key", scoped).succeed(t), "ops", "b1", "north")
+	c.cli("link", "delete", "bug", "--key", scoped).wantFailure(t, "links:write")
+	wantContains(t, c.cli("link", "show", "card").succeed(t), "Menu")
 }
 
 func (r release) wantLinks(pop site) {
