@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"mime"
 	"net/http"
 	"net/url"
 	"time"
@@ -75,6 +76,12 @@ func (c *Call) Redirect(path string) error {
 	c.W.Header().Set("Location", path)
 	c.W.WriteHeader(http.StatusSeeOther)
 	return nil
+}
+
+// Offer makes the answer a file to save.
+func (c *Call) Offer(name, contentType string) {
+	c.W.Header().Set("Content-Type", contentType)
+	c.W.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 }
 
 // flash is shown once, on the next page.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"mime"
 	"net/url"
 	"time"
 
@@ -98,8 +97,7 @@ func (p *Pages) sendCSV(c *dashboard.Call, r *Report) error {
 		delete(clicks.Top, reports.Destination)
 	}
 	name := "clicks-" + c.Now().Format(time.DateOnly) + ".csv"
-	c.W.Header().Set("Content-Type", "text/csv; charset=utf-8")
-	c.W.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	c.Offer(name, "text/csv; charset=utf-8")
 	_, _ = io.WriteString(c.W, dashboard.ByteOrderMark) // a failure shows at the next write
 	if err := p.config.Reports.WriteCSV(c.W, clicks); err != nil {
 		c.Abort(err)
@@ -208,10 +206,12 @@ func change(before, now uint64) string {
 type Chip struct{ Dimension, Name, RemovePath string }
 
 // Chips are the report's filters.
-func (r *Report) Chips() (chips []Chip) {
+func (r *Report) Chips() []Chip { return chipsOf(r.subject.Filters, r.address) }
+
+func chipsOf(filters reports.Filters, page address) (chips []Chip) {
 	for _, w := range vocabulary() {
-		for _, value := range r.subject.Filters[w.dimension] {
-			chips = append(chips, Chip{Dimension: w.one, Name: valueName(w.dimension, value), RemovePath: r.address.without(w.dimension, value).String()})
+		for _, value := range filters[w.dimension] {
+			chips = append(chips, Chip{Dimension: w.one, Name: valueName(w.dimension, value), RemovePath: page.without(w.dimension, value).String()})
 		}
 	}
 	return chips

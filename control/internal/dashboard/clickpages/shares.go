@@ -24,7 +24,7 @@ type summary struct {
 }
 
 func summarize(link string, filters reports.Filters, preset, from, to string) summary {
-	s := summary{Link: link, Period: from + " to " + to, Chips: (&Report{subject: reports.Subject{Filters: filters}, address: address{query: url.Values{}}}).Chips()}
+	s := summary{Link: link, Period: from + " to " + to, Chips: chipsOf(filters, address{query: url.Values{}})}
 	for _, known := range chart.Presets() {
 		if known.Name == preset {
 			s.Period = known.Phrase

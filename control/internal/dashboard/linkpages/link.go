@@ -2,7 +2,6 @@ package linkpages
 
 import (
 	"cmp"
-	"mime"
 	"path"
 	"strings"
 
@@ -70,15 +69,9 @@ func (p *pages) drawQR(c *dashboard.Call) error {
 	if err != nil {
 		return err
 	}
-	offer(c, strings.ReplaceAll(l.Code, "/", "-")+extension, format.MediaType())
+	c.Offer(strings.ReplaceAll(l.Code, "/", "-")+extension, format.MediaType())
 	_, _ = c.W.Write(image) // the viewer may have gone
 	return nil
-}
-
-// offer makes the answer a file to save.
-func offer(c *dashboard.Call, name, contentType string) {
-	c.W.Header().Set("Content-Type", contentType)
-	c.W.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 }
 
 // shown is a link, as templates want it.

@@ -128,7 +128,7 @@ func (p *pages) listRefusals(c *dashboard.Call) error {
 	if unlisted > 0 {
 		fmt.Fprintf(&text, "and %d more\n", unlisted)
 	}
-	offer(c, "refused.txt", "text/plain; charset=utf-8")
+	c.Offer("refused.txt", "text/plain; charset=utf-8")
 	_, _ = text.WriteTo(c.W) // the viewer may have gone
 	return nil
 }
@@ -145,7 +145,7 @@ func (p *pages) export(c *dashboard.Call) error {
 	if _, _, err := p.Catalog.List(c.Context(), c.Actor, q); err != nil {
 		return err
 	}
-	offer(c, "edgehop-links."+string(format), format.ContentType())
+	c.Offer("edgehop-links."+string(format), format.ContentType())
 	out := c.Stream()
 	if format == formats.CSV {
 		_, _ = io.WriteString(out, dashboard.ByteOrderMark) // a failure shows at the next write
